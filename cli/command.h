@@ -1,0 +1,60 @@
+/* What every command of the driver is, and is given. */
+#pragma once
+
+#include "core/memory.h"
+#include "core/option.h"
+#include "framework/team.h"
+#include "io/hdf5.h"
+
+/* Beside otis_code: the result was written, but some of it did not converge. */
+enum { EXIT_NOT_CONVERGED = 3 };
+
+typedef struct Command Command;
+
+/* One run of one command. */
+typedef struct {
+    const Command *command;
+    int argc; /* argv[0] is the command's name */
+    const char **argv;
+    Team *team;
+    Pool pool; /* lives as long as the run */
+
+    /* Set by command_parse. */
+    const char **operands;
+    int operand_count;
+    const char *output;
+    bool overwrite;
+    bool quiet;
+    bool helped; /* --help was given and answered: there is nothing more to do */
+
+    bool not_converged; /* set by the command */
+} Invocation;
+
+struct Command {
+    const char *name;
+    const char *operands; /* as in the usage line: "DATA [OTHER]" */
+    const char *summary;
+    const char *example;
+    int min_operands;
+    int max_operands;
+    bool writes;      /* takes -o, which it needs, and --overwrite */
+    bool distributed; /* every rank runs it; otherwise rank 0 does and the others wait */
+    otis_code (*run)(Invocation *invocation, otis_error *error);
+};
+
+extern const Command PAIRWISE_COMMAND, VERIFY_COMMAND, IMPORT_COMMAND, GENERATE_COMMAND,
+    INFO_COMMAND;
+
+/* Parses the operands, the common options and those of `groups`. For a command that writes,
+ * also checks the output, on rank 0. Collective where the command is distributed. */
+otis_code command_parse(Invocation *invocation, const OptionGroup *groups, int group_count,
+                        otis_error *error);
+
+/* Prints part of the summary, on rank 0 and unless --quiet was given. */
+void command_say(const Invocation *invocation, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Writes the root attributes that every output has: format, version, command, otis_version,
+ * hdf5_version, mpi_version, instruction_set, ranks, threads and seconds. */
+otis_code command_record(const Invocation *invocation, Hdf5File *file, const char *format,
+                         double seconds, otis_error *error);

@@ -1,0 +1,19 @@
+/* Hashes of words, and checksums of arrays. */
+#pragma once
+
+#include <stdint.h>
+
+/* A bijection that spreads every input bit over the output: the SplitMix64 finaliser. */
+static inline uint64_t hash_mix(uint64_t word) {
+    word = (word ^ (word >> 30)) * 0xbf58476d1ce4e5b9U;
+    word = (word ^ (word >> 27)) * 0x94d049bb133111ebU;
+    return word ^ (word >> 31);
+}
+
+/* The hash of a sequence, extended by one word. */
+static inline uint64_t hash_next(uint64_t hash, uint64_t word) {
+    return hash_mix(hash + 0x9e3779b97f4a7c15U * (word + 1));
+}
+
+/* XXH3 (64 bits) of the bytes. To cover several arrays, seed each with the checksum so far. */
+uint64_t hash_bytes(uint64_t seed, const void *bytes, int64_t size);

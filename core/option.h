@@ -1,0 +1,42 @@
+/* Options described by tables. One row drives parsing, help, range checks and the record that a
+ * result keeps. */
+#pragma once
+
+#include "core/memory.h"
+
+typedef struct {
+    int64_t count;
+    const double *values;
+} RealList;
+
+/* The field is a bool, an int64_t, a double, a RealList ("0,.5,1"), an enum or a const char *. */
+typedef enum {
+    OPTION_FLAG,
+    OPTION_INTEGER,
+    OPTION_REAL,
+    OPTION_REAL_LIST,
+    OPTION_CHOICE,
+    OPTION_TEXT
+} OptionKind;
+
+typedef struct {
+    const char *name; /* "max-iter"; a result records it as max_iter */
+    OptionKind kind;
+    size_t offset;    /* of the field in the target */
+    const char *help; /* the default is appended from the target's value */
+    double min;       /* of a number, inclusive */
+    double max;
+    const char *const *choices; /* the enum's names in order, then NULL */
+} Option;
+
+typedef struct {
+    const Option *options; /* ends with {0} */
+    void *target;
+} OptionGroup;
+
+/* Sets the field from what a user typed. `pool` owns any list or text. */
+otis_code option_parse(const Option *option, const char *text, void *target, Pool *pool,
+                       otis_error *error);
+
+/* Refuses a field of `target` that is out of its range. */
+otis_code options_check(const Option *options, const void *target, otis_error *error);

@@ -1,0 +1,47 @@
+/* A team is threads, or ranks and their threads. Parallel code sees only this interface. Every
+ * function that takes a team is collective: each rank calls it, and gets the same code back. */
+#pragma once
+
+#include "core/memory.h"
+#include "core/poll.h"
+#include "solvers/kernels/kernels.h"
+
+/* Work cut into units, which are handed out in order to whichever thread is free. */
+typedef struct {
+    int64_t units;
+    void *context;
+
+    /* Does one unit, appending its result to `output`. `thread` counts within the rank. Long work
+     * calls `poll` often, since rank 0 serves the other ranks from there. */
+    otis_code (*run)(void *context, int64_t unit, int thread, const Poll *poll, Buffer *output,
+                     otis_error *error);
+
+    /* Takes the result of a unit, on rank 0, one at a time and in any order. May be NULL. */
+    otis_code (*collect)(void *context, int64_t unit, const Buffer *output, otis_error *error);
+
+    /* Called often on rank 0's first thread, never during `collect`; false stops the job. May be
+     * NULL. */
+    bool (*tick)(void *context);
+} Job;
+
+/* How ranks talk to each other. Only the driver has any. */
+typedef struct Ranks Ranks;
+
+typedef struct {
+    int rank;
+    int size;               /* ranks */
+    int threads;            /* of this rank */
+    const Kernels *kernels; /* the same instruction set on every rank */
+    const Ranks *ranks;     /* NULL in a team of threads */
+} Team;
+
+/* A team of `threads` threads, or of every core that the process may use for 0. */
+otis_code team_of_threads(int64_t threads, Team *team, otis_error *error);
+
+/* Runs a job. A failure on any rank stops all. */
+otis_code team_map(const Team *team, const Job *job, otis_error *error);
+
+/* Gives every rank the code and the message of the lowest rank that failed. */
+otis_code team_agree(const Team *team, otis_code code, otis_error *error);
+
+void team_broadcast(const Team *team, void *bytes, int64_t size, int root);

@@ -1,0 +1,54 @@
+/* The adapter for HDF5. Every message names the file and the dataset or attribute. */
+#pragma once
+
+#include "core/memory.h"
+
+/* Types in memory: double, int64_t, uint8_t, char *. A file may hold any type that converts without
+ * loss of meaning; a fraction where an integer belongs is refused. */
+typedef enum { HDF5_REAL, HDF5_INTEGER, HDF5_BYTE, HDF5_TEXT } Hdf5Type;
+
+/* Rank 0 is a scalar. */
+typedef struct {
+    int rank;
+    int64_t dims[3];
+} Shape;
+
+int64_t shape_count(Shape shape);
+
+typedef struct Hdf5File Hdf5File;
+
+otis_code hdf5_open(const char *path, Hdf5File **file, otis_error *error);
+
+/* Refuses, as bad input, an output that could not be created, or that exists without `overwrite`.
+ * Call it before the work starts. It leaves nothing behind. */
+otis_code hdf5_check_output(const char *path, bool overwrite, otis_error *error);
+
+/* Starts a file under a temporary name. It appears at `path`, complete and synced, only through
+ * hdf5_commit; closing it before that removes it. */
+otis_code hdf5_create(const char *path, bool overwrite, Hdf5File **file, otis_error *error);
+otis_code hdf5_commit(Hdf5File *file, otis_error *error);
+
+/* Accepts a NULL handle, and leaves one. */
+void hdf5_close(Hdf5File **file);
+
+/* A name that starts with '/' is a dataset ("/plans/row"; groups are made as needed). Any other is
+ * an attribute of the root. */
+bool hdf5_has(Hdf5File *file, const char *name);
+otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shape, const void *data,
+                     otis_error *error);
+
+/* Stores in *(void **)data an array that `pool` owns. */
+otis_code hdf5_read(Hdf5File *file, const char *name, Hdf5Type type, Pool *pool, Shape *shape,
+                    void *data, otis_error *error);
+
+/* Single values. */
+otis_code hdf5_write_real(Hdf5File *file, const char *name, double value, otis_error *error);
+otis_code hdf5_write_integer(Hdf5File *file, const char *name, int64_t value, otis_error *error);
+otis_code hdf5_write_text(Hdf5File *file, const char *name, const char *value, otis_error *error);
+otis_code hdf5_read_real(Hdf5File *file, const char *name, double *value, otis_error *error);
+otis_code hdf5_read_integer(Hdf5File *file, const char *name, int64_t *value, otis_error *error);
+otis_code hdf5_read_text(Hdf5File *file, const char *name, Pool *pool, const char **value,
+                         otis_error *error);
+
+/* "1.10.8", say. */
+const char *hdf5_version(void);

@@ -1,0 +1,11 @@
+/* Operands: what a user writes on the command line to name spaces. */
+#pragma once
+
+#include "core/collection.h"
+
+/* Reads PATH, PATH@7 (space 7) or PATH@0:100 (the first hundred), where PATH is a TU folder or an
+ * HDF5 collection. The result is finished and has names. Every message names the file. */
+otis_code operand_read(const char *operand, Collection *collection, otis_error *error);
+
+/* The same operand with an absolute path, so that a result can be verified from any folder. */
+otis_code operand_absolute(const char *operand, Pool *pool, char **absolute, otis_error *error);

@@ -1,0 +1,4 @@
+#pragma once
+typedef struct {
+    const char *name;
+} Kernels;

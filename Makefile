@@ -19,7 +19,8 @@ LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -fopenmp -lm
 DRIVER_LIBS = $(shell $(PKG_CONFIG) --libs $(DRIVER_PACKAGES)) -lglpk -fopenmp -lm
 
 # Kernels are compiled once per instruction set.
-ISAS = baseline $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
+ISAS = baseline $(if $(filter x86_64%,$(MACHINE)),avx2 avx512)
 ISA_FLAGS_avx2 = -mavx2 -mfma -mbmi -mbmi2
 ISA_FLAGS_avx512 = $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 KERNEL_SOURCES = $(filter-out %/select.c,$(wildcard solvers/kernels/*.c))
@@ -35,14 +36,17 @@ LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(KERNEL_OBJECTS)
 .SECONDARY:
 all: $(BUILD)/otis $(BUILD)/libotis.a $(BUILD)/libotis.so
 
+# `deps` comes before the other goals that it is named with, also under -j.
+DEPS_FIRST = $(filter deps,$(MAKECMDGOALS))
+
 COMPILE = $(CC) $(OTIS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/%.o: %.c Makefile
+$(BUILD)/obj/%.o: %.c Makefile | $(DEPS_FIRST)
 	@mkdir -p $(@D)
 	$(COMPILE)
 
 define kernel_rule
-$(BUILD)/obj/%.$(1).o: %.c Makefile
+$(BUILD)/obj/%.$(1).o: %.c Makefile | $(DEPS_FIRST)
 	@mkdir -p $$(@D)
 	$$(COMPILE) -DISA=$(1) $(ISA_FLAGS_$(1))
 endef
@@ -62,5 +66,7 @@ $(BUILD)/otis: $(call objects,$(wildcard cli/*.c)) $(BUILD)/libdriver.a $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
+
+include make/deps.mk make/run.mk make/lint.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,1 @@
+"""Benchmarks of otis against POT. `make bench DATA=... BENCH=--help` lists the options."""

@@ -1,0 +1,1 @@
+"""One module per table. Each defines TABLE, and is listed in the runner."""

@@ -6,6 +6,8 @@
 #include "core/poll.h"
 #include "solvers/kernels/kernels.h"
 
+enum { TEAM_MAX_THREADS = 4096 };
+
 /* Work cut into units, which are handed out in order to whichever thread is free. */
 typedef struct {
     int64_t units;
@@ -19,24 +21,33 @@ typedef struct {
     /* Takes the result of a unit, on rank 0, one at a time and in any order. May be NULL. */
     otis_code (*collect)(void *context, int64_t unit, const Buffer *output, otis_error *error);
 
-    /* Called often on rank 0's first thread, never during `collect`; false stops the job. May be
-     * NULL. */
+    /* Called on rank 0's first thread, about a hundred times a second and never during `collect`.
+     * Returning false stops the job. May be NULL. */
     bool (*tick)(void *context);
 } Job;
 
-/* How ranks talk to each other. Only the driver has any. */
-typedef struct Ranks Ranks;
+typedef struct Team Team;
 
+/* How ranks talk to each other. Only the driver has any. */
 typedef struct {
+    otis_code (*map)(const Team *team, const Job *job, otis_error *error);
+    void (*broadcast)(const Team *team, void *bytes, int64_t size, int root);
+    int (*lowest)(const Team *team, int value);
+} Ranks;
+
+struct Team {
     int rank;
     int size;               /* ranks */
     int threads;            /* of this rank */
     const Kernels *kernels; /* the same instruction set on every rank */
     const Ranks *ranks;     /* NULL in a team of threads */
-} Team;
+};
 
 /* A team of `threads` threads, or of every core that the process may use for 0. */
 otis_code team_of_threads(int64_t threads, Team *team, otis_error *error);
+
+/* The threads of this rank alone. */
+Team team_local(const Team *team);
 
 /* Runs a job. A failure on any rank stops all. */
 otis_code team_map(const Team *team, const Job *job, otis_error *error);

@@ -1,4 +1,82 @@
+/* The vector code. It is written once, compiled per instruction set and chosen at run time.
+ *
+ * A padded matrix is aligned to 64 bytes and has room for padded(n) columns, its stride, so that
+ * kernels work on whole vectors. What the padding holds is never part of a result. */
 #pragma once
+
+#include "core/padded.h"
+
+typedef enum { TERM_PRODUCT, TERM_SQUARED, TERM_ABSOLUTE, TERM_UNEQUAL } Term;
+
+/* out_ij = base_ij + scale sum_k term(left_pi, right_kj) with p = picks[k], or k without picks. */
+typedef struct {
+    Term term;
+    int32_t rows;
+    int32_t cols;
+    int64_t depth;
+    const double *left; /* padded, with `rows` columns */
+    const int32_t *picks;
+    const double *right; /* padded, depth x cols */
+    double scale;
+    const double *base; /* like `out`, which it may be; NULL for 0 */
+    double *out;        /* padded, with room for padded(rows) rows */
+} Combination;
+
+/* The reduced costs cost_ij - u_i - v_j of a transport problem. */
+typedef struct {
+    int32_t rows;
+    int32_t cols;
+    const double *cost; /* padded */
+    const double *u;
+    const double *v; /* padded with NaN, which every comparison passes over */
+} Prices;
+
+typedef struct {
+    double low;
+    double high;
+} Range;
+
+enum { ROW_CANDIDATES = 8 };
+
+enum { MASK_TREE_NODES = 256 };
+
+/* A basis of at most MASK_TREE_NODES nodes, for pivots with no walk along the tree. Each basic arc
+ * has a slot, and each node a bit mask of the slots on its path to the root. Columns are nodes 0 to
+ * cols - 1 and rows follow. */
+typedef struct {
+    _Alignas(64) uint32_t path[MASK_TREE_NODES / 32][MASK_TREE_NODES]; /* [slot / 32][node] */
+    _Alignas(64) int32_t potential[MASK_TREE_NODES];
+    _Alignas(64) int32_t cost[MASK_TREE_NODES * (MASK_TREE_NODES / 4 + 16)];
+    uint32_t row_below[MASK_TREE_NODES / 32]; /* slots whose row is the end far from the root */
+    int32_t *row;                             /* by slot; these three are the basis's own */
+    int32_t *col;
+    int64_t *flow; /* padded; distinct multiples of MASK_TREE_NODES, plus the slot */
+} MaskTree;
+
 typedef struct {
     const char *name;
+    int vector_bytes;
+
+    void (*combine)(const Combination *combination);
+
+    /* out_t += scale_t matrix[from_t] into row to_t of `out`, for t < count. Both are padded. */
+    void (*add_rows)(int32_t count, const int32_t *to, const int32_t *from, const double *scale,
+                     const double *matrix, int32_t cols, double *out);
+
+    Range (*price_range)(const Prices *prices);
+
+    /* Writes the cheapest column of `row` in each class of columns modulo ROW_CANDIDATES, or -1.
+     * Where the row beats col_low[j], lowers that and sets col_best[j] to the row. */
+    void (*price_row)(const Prices *prices, int32_t row, int32_t *best, double *col_low,
+                      double *col_best);
+
+    /* Pivots on the reduced costs, whose range this is, rounded up to integers, until they are
+     * optimal or `limit` is reached. Returns the number of pivots. */
+    int64_t (*mask_tree_pivot)(MaskTree *tree, const Prices *prices, Range range, int64_t limit);
 } Kernels;
+
+/* The kernels of that name, or NULL if this processor lacks the instructions. */
+const Kernels *kernels_named(const char *name);
+
+/* Those named by the environment's OTIS_ISA, else the widest that this processor has. */
+otis_code kernels_select(const Kernels **kernels, otis_error *error);

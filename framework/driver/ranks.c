@@ -1,0 +1,202 @@
+/* MPI's own failures keep its default handler, which ends every rank. */
+#include "framework/driver/ranks.h"
+
+#include <mpi.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "framework/scheduler.h"
+
+typedef struct {
+    Ranks functions; /* first, so that a team's `ranks` points at the whole */
+    MPI_Comm world;
+} MpiRanks;
+
+enum { TAG_REQUEST, TAG_BYTES, TAG_UNIT };
+
+/* MPI counts in ints, so longer arrays go in pieces. */
+static const int64_t PIECE_BYTES = 1 << 30;
+
+static MPI_Comm world_of(const Team *team) {
+    return ((const MpiRanks *)team->ranks)->world;
+}
+
+static void broadcast(const Team *team, void *bytes, int64_t size, int root) {
+    for (int64_t at = 0; at < size; at += PIECE_BYTES)
+        MPI_Bcast((char *)bytes + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE, root,
+                  world_of(team));
+}
+
+static int lowest(const Team *team, int value) {
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, world_of(team));
+    return value;
+}
+
+/* A thread asks rank 0 for work by handing in its last unit. The bytes of the result follow, or the
+ * message if `code` is an error. A rank ends with a request for FAREWELL, which gets no answer. */
+typedef struct {
+    int64_t unit;
+    int64_t size;
+    int64_t code;
+} Request;
+
+enum { FAREWELL = NO_UNIT - 1 };
+
+/* One rank's end of a job. */
+typedef struct {
+    MPI_Comm world;
+    MPI_Request stop; /* a barrier that rank 0 joins last, when the job has failed or ended */
+    bool stop_sent;
+    int busy_ranks;
+    Buffer received;
+} Exchange;
+
+static void receive_bytes(Exchange *exchange, int64_t size, int source) {
+    otis_error error;
+    if (buffer_resize(&exchange->received, size, &error) != OTIS_OK) {
+        /* The sender is blocked, and only a receive would free it. */
+        fprintf(stderr, "otis: %s\n", error.message);
+        MPI_Abort(exchange->world, OTIS_FAILED);
+    }
+    for (int64_t at = 0; at < size; at += PIECE_BYTES)
+        MPI_Recv((char *)exchange->received.data + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE,
+                 source, TAG_BYTES, exchange->world, MPI_STATUS_IGNORE);
+}
+
+static void answer(Exchange *exchange, Scheduler *scheduler, int source) {
+    Request request;
+    MPI_Recv(&request, sizeof request, MPI_BYTE, source, TAG_REQUEST, exchange->world,
+             MPI_STATUS_IGNORE);
+    if (request.unit == FAREWELL) {
+        exchange->busy_ranks--;
+        return;
+    }
+    receive_bytes(exchange, request.size, source);
+    scheduler_fail(scheduler, (otis_code)request.code, exchange->received.data);
+    int64_t unit = scheduler_trade(scheduler, request.unit, &exchange->received);
+    MPI_Send(&unit, 1, MPI_INT64_T, source, TAG_UNIT, exchange->world);
+}
+
+static bool serve(void *context, Scheduler *scheduler) {
+    Exchange *exchange = context;
+    for (int asked = 1; asked;) {
+        MPI_Status status;
+        MPI_Iprobe(MPI_ANY_SOURCE, TAG_REQUEST, exchange->world, &asked, &status);
+        if (asked)
+            answer(exchange, scheduler, status.MPI_SOURCE);
+    }
+    bool over = exchange->busy_ranks == 0 || scheduler_failure(scheduler, NULL) != OTIS_OK;
+    if (over && !exchange->stop_sent) {
+        MPI_Ibarrier(exchange->world, &exchange->stop);
+        exchange->stop_sent = true;
+    }
+    return exchange->busy_ranks > 0;
+}
+
+static int64_t ask(void *context, Scheduler *scheduler, int64_t unit, Buffer *output) {
+    Exchange *exchange = context;
+    otis_error error;
+    otis_code code = scheduler_failure(scheduler, &error);
+    const char *bytes = code == OTIS_OK ? output->data : (const void *)&error;
+    Request request = {unit, code == OTIS_OK ? output->size : (int64_t)sizeof error, code};
+    MPI_Send(&request, sizeof request, MPI_BYTE, 0, TAG_REQUEST, exchange->world);
+    for (int64_t at = 0; at < request.size; at += PIECE_BYTES)
+        MPI_Send(bytes + at, (int)MIN(request.size - at, PIECE_BYTES), MPI_BYTE, 0, TAG_BYTES,
+                 exchange->world);
+    MPI_Recv(&unit, 1, MPI_INT64_T, 0, TAG_UNIT, exchange->world, MPI_STATUS_IGNORE);
+    return unit;
+}
+
+static bool heed_stop(void *context, Scheduler *scheduler) {
+    Exchange *exchange = context;
+    int stopped;
+    MPI_Test(&exchange->stop, &stopped, MPI_STATUS_IGNORE);
+    if (stopped)
+        scheduler_fail(scheduler, OTIS_STOPPED, &(otis_error){"stopped by another rank"});
+    return false;
+}
+
+static otis_code map(const Team *team, const Job *job, otis_error *error) {
+    Exchange exchange = {.world = world_of(team), .busy_ranks = team->size - 1};
+    Link link = {.context = &exchange, .listen = serve};
+    if (team->rank > 0) {
+        link = (Link){.context = &exchange, .listen = heed_stop, .trade = ask};
+        MPI_Ibarrier(exchange.world, &exchange.stop);
+    }
+    otis_code code = scheduler_run(job, team->threads, &link, error);
+    if (team->rank > 0)
+        MPI_Send(&(Request){.unit = FAREWELL}, sizeof(Request), MPI_BYTE, 0, TAG_REQUEST,
+                 exchange.world);
+    MPI_Wait(&exchange.stop, MPI_STATUS_IGNORE);
+    buffer_free(&exchange.received);
+    return team_agree(team, code, error);
+}
+
+/* MPI_Init takes a third of a second, which a run with no launcher is spared. */
+static bool under_launcher(void) {
+    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+}
+
+/* The cores that this rank is bound to, each divided among the ranks that are bound to it. */
+static int share_of_cores(MPI_Comm world) {
+    cpu_set_t mine;
+    CPU_ZERO(&mine);
+    sched_getaffinity(0, sizeof mine, &mine);
+    int users[CPU_SETSIZE];
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        users[core] = CPU_ISSET(core, &mine) != 0;
+    MPI_Comm node;
+    MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node);
+    MPI_Comm_free(&node);
+    double share = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        share += CPU_ISSET(core, &mine) ? 1.0 / users[core] : 0;
+    return MAX(1, (int)(share + 1e-6));
+}
+
+/* The narrowest of the instruction sets that the ranks chose, which all of them run. */
+static const Kernels *common_kernels(const Team *team) {
+    int width = lowest(team, team->kernels->vector_bytes);
+    int owner = lowest(team, team->kernels->vector_bytes == width ? team->rank : team->size);
+    char name[32];
+    snprintf(name, sizeof name, "%s", team->kernels->name);
+    broadcast(team, name, sizeof name, owner);
+    return kernels_named(name);
+}
+
+otis_code ranks_start(Team *team, otis_error *error) {
+    otis_code code = team_of_threads(0, team, error);
+    if (!under_launcher())
+        return code;
+    int support;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support);
+    static MpiRanks ranks = {.functions = {map, broadcast, lowest}};
+    MPI_Comm_dup(MPI_COMM_WORLD, &ranks.world);
+    MPI_Comm_rank(ranks.world, &team->rank);
+    MPI_Comm_size(ranks.world, &team->size);
+    team->ranks = &ranks.functions;
+    if (support < MPI_THREAD_SERIALIZED)
+        code = ERROR(error, OTIS_FAILED, "this MPI library was built without thread support");
+    TRY(team_agree(team, code, error));
+    int share = share_of_cores(ranks.world);
+    team->threads = MIN(team->threads, share);
+    team->kernels = common_kernels(team);
+    return OTIS_OK;
+}
+
+void ranks_stop(Team *team) {
+    if (team->ranks)
+        MPI_Finalize();
+    team->ranks = NULL;
+}
+
+const char *ranks_mpi_version(void) {
+    static char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(version, &length);
+    version[strcspn(version, ",\n")] = '\0';
+    return version;
+}

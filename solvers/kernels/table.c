@@ -1,0 +1,15 @@
+/* The kernels of the instruction set being compiled for. */
+#include "solvers/kernels/simd.h"
+
+#define QUOTE(word) #word
+#define NAME_OF(isa) QUOTE(isa)
+
+const Kernels KERNEL(KERNELS) = {
+    .name = NAME_OF(ISA),
+    .vector_bytes = VECTOR_BYTES,
+    .combine = KERNEL(combine),
+    .add_rows = KERNEL(add_rows),
+    .price_range = KERNEL(price_range),
+    .price_row = KERNEL(price_row),
+    .mask_tree_pivot = KERNEL(mask_tree_pivot),
+};

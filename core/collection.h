@@ -3,7 +3,8 @@
 
 #include "core/memory.h"
 
-/* An array that the spaces lack is NULL. {0} is an empty collection. */
+/* An array that the spaces lack is NULL. {0} is an empty collection. A function that fills a
+ * collection is given an empty one, which its caller frees even after a failure. */
 typedef struct {
     int64_t count;
     int64_t *offsets; /* count + 1: space k owns points offsets[k] to offsets[k + 1] - 1 */
@@ -25,8 +26,14 @@ typedef struct {
     Pool pool;          /* owns every array, and the names */
 } Collection;
 
+/* Refuses offsets that do not start at 0 or that go down, a space of no points, and no spaces. */
+otis_code collection_check_offsets(const Collection *collection, otis_error *error);
+
 /* The last step of building a collection: checks the offsets and each space, and sets `spaces`. */
 otis_code collection_finish(Collection *collection, otis_error *error);
+
+/* Names space k "STEM@k", unless the spaces have names. */
+otis_code collection_name_spaces(Collection *collection, const char *stem, otis_error *error);
 
 /* Covers all that a solver can see, and so neither names nor classes. */
 uint64_t collection_checksum(const Collection *collection);

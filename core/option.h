@@ -40,3 +40,14 @@ otis_code option_parse(const Option *option, const char *text, void *target, Poo
 
 /* Refuses a field of `target` that is out of its range. */
 otis_code options_check(const Option *options, const void *target, otis_error *error);
+
+/* Text of a length that suits a message or a line of help. */
+typedef struct {
+    char text[256];
+} OptionText;
+
+/* The field's value as a user would type it; empty for a flag and for a field that is not set. */
+OptionText option_value_text(const Option *option, const void *target);
+
+/* The names of a choice, with `separator` between them. */
+OptionText option_choices_text(const Option *option, const char *separator);

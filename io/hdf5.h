@@ -15,7 +15,18 @@ typedef struct {
 
 int64_t shape_count(Shape shape);
 
+/* "188 x 188", or "1" for a scalar. */
+typedef struct {
+    char text[72];
+} ShapeText;
+
+ShapeText shape_text(Shape shape);
+
 typedef struct Hdf5File Hdf5File;
+
+/* Starts the library. Opening a file does that too, but a program that uses MPI must call this
+ * before MPI_Init, or else MPI_Finalize crashes after a write to a full disk. */
+void hdf5_start(void);
 
 otis_code hdf5_open(const char *path, Hdf5File **file, otis_error *error);
 
@@ -31,6 +42,8 @@ otis_code hdf5_commit(Hdf5File *file, otis_error *error);
 /* Accepts a NULL handle, and leaves one. */
 void hdf5_close(Hdf5File **file);
 
+const char *hdf5_path(const Hdf5File *file);
+
 /* A name that starts with '/' is a dataset ("/plans/row"; groups are made as needed). Any other is
  * an attribute of the root. */
 bool hdf5_has(Hdf5File *file, const char *name);
@@ -41,6 +54,13 @@ otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shap
 otis_code hdf5_read(Hdf5File *file, const char *name, Hdf5Type type, Pool *pool, Shape *shape,
                     void *data, otis_error *error);
 
+/* The shape, and the type that suits the values best, without reading them. */
+otis_code hdf5_describe(Hdf5File *file, const char *name, Hdf5Type *type, Shape *shape,
+                        otis_error *error);
+
+/* The names of the root's attributes and then of all datasets, each sorted. `pool` owns them. */
+otis_code hdf5_list(Hdf5File *file, Pool *pool, char ***names, int64_t *count, otis_error *error);
+
 /* Single values. */
 otis_code hdf5_write_real(Hdf5File *file, const char *name, double value, otis_error *error);
 otis_code hdf5_write_integer(Hdf5File *file, const char *name, int64_t value, otis_error *error);
@@ -49,6 +69,13 @@ otis_code hdf5_read_real(Hdf5File *file, const char *name, double *value, otis_e
 otis_code hdf5_read_integer(Hdf5File *file, const char *name, int64_t *value, otis_error *error);
 otis_code hdf5_read_text(Hdf5File *file, const char *name, Pool *pool, const char **value,
                          otis_error *error);
+
+/* The `version` attribute of the files that this program writes. */
+enum { FILE_VERSION = 1 };
+
+/* Refuses a file whose attributes name another `format` or a newer `version`. Both may be absent.
+ */
+otis_code hdf5_check_format(Hdf5File *file, const char *format, otis_error *error);
 
 /* "1.10.8", say. */
 const char *hdf5_version(void);

@@ -9,3 +9,9 @@ otis_code operand_read(const char *operand, Collection *collection, otis_error *
 
 /* The same operand with an absolute path, so that a result can be verified from any folder. */
 otis_code operand_absolute(const char *operand, Pool *pool, char **absolute, otis_error *error);
+
+/* Whether the operand, or a part of it, is read from the existing file at `path`. */
+bool operand_reads_file(const char *operand, const char *path);
+
+/* Whether it is just a path, with no selection of spaces. */
+bool operand_is_whole(const char *operand);

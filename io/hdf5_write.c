@@ -1,0 +1,82 @@
+/* Writing datasets and attributes. No object has a time stamp, so equal data make equal files. */
+#include "io/hdf5_private.h"
+
+#include <string.h>
+
+#include "core/text.h"
+
+static otis_code cannot_write(const Hdf5File *file, const char *name, otis_error *error) {
+    return ERROR(error, OTIS_FAILED, "%s: cannot write %s%s: %s", file->path, kind_prefix(name),
+                 name, hdf5_cause().text);
+}
+
+static hid_t without_times(hid_t property_class) {
+    hid_t properties = H5Pcreate(property_class);
+    H5Pset_obj_track_times(properties, false);
+    return properties;
+}
+
+/* HDF5 could make them by itself, but only with time stamps. */
+static otis_code make_groups(Hdf5File *file, const char *name, otis_error *error) {
+    SCOPED_ID properties = without_times(H5P_GROUP_CREATE);
+    for (const char *end = strchr(name + 1, '/'); end; end = strchr(end + 1, '/')) {
+        char *group_name;
+        TRY(text_format(&file->pool, &group_name, error, "%.*s", (int)(end - name), name));
+        if (hdf5_has(file, group_name))
+            continue;
+        SCOPED_ID group = H5Gcreate2(file->id, group_name, H5P_DEFAULT, properties, H5P_DEFAULT);
+        if (group < 0)
+            return cannot_write(file, group_name, error);
+    }
+    return OTIS_OK;
+}
+
+static otis_code write_dataset(Hdf5File *file, const char *name, hid_t type, hid_t space,
+                               const void *data, otis_error *error) {
+    TRY(make_groups(file, name, error));
+    SCOPED_ID properties = without_times(H5P_DATASET_CREATE);
+    SCOPED_ID dataset =
+        H5Dcreate2(file->id, name, type, space, H5P_DEFAULT, properties, H5P_DEFAULT);
+    if (dataset < 0 || (data && H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) < 0))
+        return cannot_write(file, name, error);
+    /* Small data are written only as the dataset closes. */
+    hid_t closing = dataset;
+    dataset = H5I_INVALID_HID;
+    return H5Dclose(closing) < 0 ? cannot_write(file, name, error) : OTIS_OK;
+}
+
+static otis_code write_attribute(Hdf5File *file, const char *name, hid_t type, hid_t space,
+                                 const void *data, otis_error *error) {
+    if (hdf5_has(file, name) && H5Adelete(file->id, name) < 0)
+        return cannot_write(file, name, error);
+    SCOPED_ID attribute = H5Acreate2(file->id, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    if (attribute < 0 || (data && H5Awrite(attribute, type, data) < 0))
+        return cannot_write(file, name, error);
+    return OTIS_OK;
+}
+
+otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shape, const void *data,
+                     otis_error *error) {
+    hsize_t dims[COUNT_OF(shape.dims)] = {0};
+    for (int axis = 0; axis < shape.rank; axis++)
+        dims[axis] = shape.dims[axis];
+    SCOPED_ID space = shape.rank ? H5Screate_simple(shape.rank, dims, NULL) : H5Screate(H5S_SCALAR);
+    SCOPED_ID memory_type = hdf5_memory_type(type);
+    if (shape_count(shape) == 0)
+        data = NULL;
+    if (is_dataset_name(name))
+        return write_dataset(file, name, memory_type, space, data, error);
+    return write_attribute(file, name, memory_type, space, data, error);
+}
+
+otis_code hdf5_write_real(Hdf5File *file, const char *name, double value, otis_error *error) {
+    return hdf5_write(file, name, HDF5_REAL, (Shape){0}, &value, error);
+}
+
+otis_code hdf5_write_integer(Hdf5File *file, const char *name, int64_t value, otis_error *error) {
+    return hdf5_write(file, name, HDF5_INTEGER, (Shape){0}, &value, error);
+}
+
+otis_code hdf5_write_text(Hdf5File *file, const char *name, const char *value, otis_error *error) {
+    return hdf5_write(file, name, HDF5_TEXT, (Shape){0}, (const void *)&value, error);
+}

@@ -1,0 +1,9 @@
+/* Graphs in the format of the TU Dortmund collection: a folder of text files NAME_A.txt,
+ * NAME_graph_indicator.txt and so on. docs/files.md lists them. */
+#pragma once
+
+#include "core/collection.h"
+
+/* The result is finished; graph k, counted from 0, is named NAME@k. Its edges are sorted, so they
+ * do not depend on how the file lists them. */
+otis_code tu_read(const char *folder, Collection *collection, otis_error *error);

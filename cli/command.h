@@ -40,6 +40,7 @@ struct Command {
     bool writes;      /* takes -o, which it needs, and --overwrite */
     bool distributed; /* every rank runs it; otherwise rank 0 does and the others wait */
     otis_code (*run)(Invocation *invocation, otis_error *error);
+    bool keeps_inputs; /* the output holds every space that was read, so it may replace an input */
 };
 
 extern const Command PAIRWISE_COMMAND, VERIFY_COMMAND, IMPORT_COMMAND, GENERATE_COMMAND,

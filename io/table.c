@@ -99,6 +99,11 @@ static otis_code add_values(Table *table, TableKind kind, char *line, char separ
     return OTIS_OK;
 }
 
+/* The blank tells a comment from a spreadsheet's #N/A, which must not pass unnoticed. */
+static bool is_comment(const char *line) {
+    return line[0] == '#' && (line[1] == '\0' || is_blank(line[1]));
+}
+
 static char find_separator(const char *line) {
     if (strchr(line, ';'))
         return ';';
@@ -118,7 +123,7 @@ otis_code table_read(const char *path, TableKind kind, Table *table, otis_error 
     char separator = ' ';
     for (int64_t number = 1; *rest; number++) {
         char *line = trim_line(next_line(&rest));
-        if (*line == '\0' || *line == '#')
+        if (*line == '\0' || is_comment(line))
             continue;
         if (table->rows == 0)
             separator = find_separator(line);

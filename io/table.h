@@ -1,7 +1,8 @@
 /* A text file of numbers, one row a line.
  *
  * Fields are separated by semicolons, commas or blanks, whichever of these the first row has, and
- * may be quoted. Lines end in LF, CRLF or CR. Empty rows and lines that start with # are skipped.
+ * may be quoted. Lines end in LF, CRLF or CR. Empty rows and lines that start with "# " are
+ * skipped.
  */
 #pragma once
 

@@ -12,7 +12,7 @@
 
 static const char INDICATOR_ENDING[] = "_graph_indicator.txt";
 
-/* In fewer graphs than this, a pattern that suggests a truncated file may well be chance. */
+/* In fewer graphs than this, one sign of a truncated file may well be chance. */
 enum { MIN_GRAPHS_FOR_PATTERN = 10 };
 
 /* The files number nodes from 1, and may mix those of different graphs. Here a node is that number
@@ -283,25 +283,33 @@ static int64_t count_bare_graphs(const Collection *collection, int64_t count) {
     return bare;
 }
 
+/* Whether one-way edges occur in `graph`, and before it only two-way ones, at least one. */
+static bool turns_one_way(const Collection *collection, Edges edges, int64_t graph) {
+    int64_t two_way = 0;
+    while (two_way < edges.count && edges.items[two_way].listed == BOTH_WAYS)
+        two_way++;
+    int64_t earlier = collection->edge_offsets[graph];
+    return earlier > 0 && two_way >= earlier && two_way < edges.count;
+}
+
 /* The format does not say how many edges there are. But files list them graph by graph, so one that
  * is cut short breaks, at its end, a habit that it has kept until there. */
 static otis_code check_for_truncation(const Reader *reader, Edges edges, otis_error *error) {
     const Collection *collection = reader->collection;
-    if (collection->count < MIN_GRAPHS_FOR_PATTERN)
-        return OTIS_OK;
-    int64_t reached =
-        edges.count ? reader->graph_of_point[edges.items[edges.count - 1].ends[LOW]] + 1 : 0;
-    REQUIRE(count_bare_graphs(collection, reached) > 0 ||
-                count_bare_graphs(collection, collection->count) < 2,
-            error, "it has no edges for graphs %" PRId64 " to %" PRId64, reached + 1,
-            collection->count);
+    int64_t count = collection->count;
+    int64_t reached = count; /* the graphs up to the last that has an edge */
+    while (reached > 0 && collection->edge_offsets[reached - 1] == edges.count)
+        reached--;
+    int64_t bare_at_end =
+        count_bare_graphs(collection, reached) > 0 ? 0 : count_bare_graphs(collection, count);
+    bool one_way_at_end = reached > 0 && turns_one_way(collection, edges, reached - 1);
+    bool many = count >= MIN_GRAPHS_FOR_PATTERN;
 
-    int64_t two_way = 0;
-    while (two_way < edges.count && edges.items[two_way].listed == BOTH_WAYS)
-        two_way++;
-    REQUIRE(two_way == edges.count || reached < 2 ||
-                two_way < MAX(1, collection->edge_offsets[reached - 1]),
-            error, "it lists every edge in both directions, except in graph %" PRId64, reached);
+    REQUIRE(!(one_way_at_end && (many || bare_at_end > 0)), error,
+            "it lists each edge in both directions until graph %" PRId64 ", where it ends",
+            reached);
+    REQUIRE(!(many && bare_at_end > 1), error, "it has no edges for graphs %" PRId64 " to %" PRId64,
+            reached + 1, count);
     return OTIS_OK;
 }
 

@@ -17,3 +17,10 @@ static inline uint64_t hash_next(uint64_t hash, uint64_t word) {
 
 /* XXH3 (64 bits) of the bytes. To cover several arrays, seed each with the checksum so far. */
 uint64_t hash_bytes(uint64_t seed, const void *bytes, int64_t size);
+
+/* Sixteen hexadecimal digits, as files record it. */
+typedef struct {
+    char text[17];
+} ChecksumText;
+
+ChecksumText checksum_text(uint64_t checksum);

@@ -9,6 +9,7 @@ INLINE Reals add_term(Term term, Reals x, Reals y, Reals sum) {
     case TERM_PRODUCT:
         return reals_fma(x, y, sum);
     case TERM_SQUARED:
+    case TERM_SQUARED_THEN_ROOT:
         return reals_fma(x - y, x - y, sum);
     case TERM_ABSOLUTE:
         return sum + reals_abs(x - y);
@@ -38,7 +39,8 @@ INLINE void combine_tile(Combination job, Term term, int64_t row, int64_t col, i
         UNROLLED for (int j = 0; j < vectors; j++) {
             int64_t at = (row + i) * stride + col + (int64_t)j * LANES;
             Reals base = job.base ? *(const Reals *)(job.base + at) : reals_of(0);
-            *(Reals *)(job.out + at) = reals_fma(reals_of(job.scale), sums[i][j], base);
+            Reals sum = term == TERM_SQUARED_THEN_ROOT ? reals_sqrt(sums[i][j]) : sums[i][j];
+            *(Reals *)(job.out + at) = reals_fma(reals_of(job.scale), sum, base);
         }
     }
 }

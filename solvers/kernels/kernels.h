@@ -6,7 +6,14 @@
 
 #include "core/padded.h"
 
-typedef enum { TERM_PRODUCT, TERM_SQUARED, TERM_ABSOLUTE, TERM_UNEQUAL } Term;
+/* x y; (x - y)^2; the same, with the root taken of the sum; |x - y|; 1 where x != y. */
+typedef enum {
+    TERM_PRODUCT,
+    TERM_SQUARED,
+    TERM_SQUARED_THEN_ROOT,
+    TERM_ABSOLUTE,
+    TERM_UNEQUAL
+} Term;
 
 /* out_ij = base_ij + scale sum_k term(left_pi, right_kj) with p = picks[k], or k without picks. */
 typedef struct {

@@ -11,7 +11,7 @@
 
 #include "solvers/kernels/simd.h"
 
-enum { MAX_WORDS = MASK_TREE_NODES / 32, STRIP_VECTORS = 4 };
+enum { MAX_WORDS = MASK_TREE_NODES / 32, STRIP_VECTORS = 4, BLOCK_VECTORS = 64 };
 
 typedef struct {
     int32_t rows;
@@ -44,7 +44,8 @@ static void round_costs(MaskTree *tree, Layout layout, const Prices *prices, Ran
 }
 
 /* The best arc of each column as a key: the top 16 bits of its reduced cost as a float, then the
- * column, then the row. As integers, keys of lower negative costs are lower, and others are >= 0. */
+ * column, then the row. As integers, keys of lower negative costs are lower, and others are >= 0.
+ */
 INLINE Ints column_keys(const MaskTree *tree, Layout layout, int32_t vector, Ints column_low) {
     Ints col = *(const Ints *)INT_LANE_NUMBERS + vector * INT_LANES;
     Ints reduced = (Ints)((Words)column_low + ((const Words *)tree->potential)[vector]);
@@ -139,7 +140,7 @@ INLINE void pivot(MaskTree *tree, Layout layout, int32_t row, int32_t col, int w
     UNROLLED for (int w = 0; w < words; w++) {
         uint32_t above = tree->path[w][old_row_node] | tree->path[w][old_col];
         tree->row_below[w] ^= tree->path[w][moving] & ~above;
-        cycle[w] &= ~(above & (cycle[w] ^ 0) & ((uint32_t)w == word ? bit : 0));
+        cycle[w] &= ~(bit & -(uint32_t)(w == (int)word));
         losing[w] &= cycle[w];
     }
     tree->row[slot] = row;
@@ -158,10 +159,8 @@ INLINE void pivot(MaskTree *tree, Layout layout, int32_t row, int32_t col, int w
     push_flow(tree, cycle, losing, lowest - slot, words);
 }
 
-extern int tune[8];
-extern long counts[8];
 INLINE int64_t pivot_to_optimum(MaskTree *tree, Layout layout, int64_t limit, int words) {
-    int32_t blocks = (layout.rows * layout.cost_vectors + tune[0] - 1) / tune[0];
+    int32_t blocks = (layout.rows * layout.cost_vectors + BLOCK_VECTORS - 1) / BLOCK_VECTORS;
     int32_t block_rows = (layout.rows + blocks - 1) / blocks;
     int64_t pivots = 0;
     int32_t begin = 0;
@@ -193,7 +192,5 @@ int64_t KERNEL(mask_tree_pivot)(MaskTree *tree, const Prices *prices, Range rang
         if (words == (nodes + 30) / 32)
             pivots = pivot_to_optimum(tree, layout, limit, words);
     }
-    counts[0] += pivots;
-    counts[1]++;
     return pivots;
 }

@@ -71,7 +71,7 @@ typedef __m256i Register;
 #define INTRINSIC(name) _mm_##name
 #endif
 
-/* Both return y where x is NaN. */
+/* The minimum and the maximum are y where x is NaN. */
 #ifdef INTRINSIC
 INLINE Reals reals_min(Reals x, Reals y) {
     return INTRINSIC(min_pd)(x, y);
@@ -80,6 +80,10 @@ INLINE Reals reals_min(Reals x, Reals y) {
 INLINE Reals reals_max(Reals x, Reals y) {
     return INTRINSIC(max_pd)(x, y);
 }
+
+INLINE Reals reals_sqrt(Reals x) {
+    return INTRINSIC(sqrt_pd)(x);
+}
 #else
 INLINE Reals reals_min(Reals x, Reals y) {
     return reals_choose(x < y, x, y);
@@ -87,6 +91,10 @@ INLINE Reals reals_min(Reals x, Reals y) {
 
 INLINE Reals reals_max(Reals x, Reals y) {
     return reals_choose(x > y, x, y);
+}
+
+INLINE Reals reals_sqrt(Reals x) {
+    return (Reals){__builtin_sqrt(x[0]), __builtin_sqrt(x[1])};
 }
 #endif
 

@@ -1,0 +1,198 @@
+#include "core/prepared.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/canonical.h"
+#include "core/features.h"
+#include "core/sort.h"
+#include "core/structure.h"
+
+/* Squares of values up to this, and their sums, stay finite. */
+static const double LARGEST_VALUE = 1e151;
+
+Outline prepared_outline(const otis_space *space, const otis_settings *settings, Needs needs) {
+    Outline outline = {.feature_dim = needs.features ? features_dim(space, settings) : 0};
+    for (int64_t i = 0; i < space->size; i++)
+        outline.size += !space->weights || space->weights[i] > 0;
+    if (needs.structure)
+        outline.matrices = structure_is_symmetric(space, settings) ? 1 : 2;
+    return outline;
+}
+
+/* Where each array starts, counted in doubles. The weights come first. */
+typedef struct {
+    int64_t reach;
+    int64_t features;
+    int64_t structure;
+    int64_t transposed;
+    int64_t energy;
+    int64_t origin;
+    int64_t end;
+} Layout;
+
+static Layout layout_of(Outline outline) {
+    int64_t stride = padded(outline.size);
+    Layout at = {.reach = stride};
+    at.features = at.reach + (outline.matrices > 0 ? 2 * stride : 0);
+    at.structure = at.features + outline.feature_dim * stride;
+    at.transposed = at.structure + (outline.matrices > 1 ? outline.size * stride : 0);
+    at.energy = at.structure + stride * outline.matrices * outline.size;
+    at.origin = at.energy + 1;
+    at.end = padded(at.origin + (outline.size + 1) / 2);
+    return at;
+}
+
+int64_t prepared_bytes(Outline outline) {
+    return layout_of(outline).end * (int64_t)sizeof(double);
+}
+
+Prepared prepared_view(Outline outline, const void *bytes) {
+    Layout at = layout_of(outline);
+    const double *reals = bytes;
+    Prepared space = {.size = outline.size,
+                      .feature_dim = outline.feature_dim,
+                      .uniform = true,
+                      .origin = (const int32_t *)(reals + at.origin),
+                      .weights = reals,
+                      .features = reals + at.features,
+                      .content = reals,
+                      .content_count = at.energy};
+    for (int32_t i = 1; i < space.size; i++)
+        space.uniform = space.uniform && space.weights[i] == space.weights[0];
+    if (outline.matrices > 0) {
+        space.structure = reals + at.structure;
+        space.transposed = reals + at.transposed;
+        space.reach = reals + at.reach;
+        space.energy = reals[at.energy];
+    }
+    return space;
+}
+
+int prepared_compare(const Prepared *x, const Prepared *y) {
+    if (x->size != y->size)
+        return x->size < y->size ? -1 : 1;
+    if (x->content_count != y->content_count)
+        return x->content_count < y->content_count ? -1 : 1;
+    return compare_reals(x->content, y->content, x->content_count);
+}
+
+/* The weights of the listed points, scaled to sum to 1. */
+static void gather_weights(const Points *points, const int32_t *order, double *weights) {
+    double largest = 0;
+    for (int32_t i = 0; i < points->count; i++) {
+        weights[i] = points->weights ? points->weights[order[i]] : 1;
+        largest = MAX(largest, weights[i]);
+    }
+    long double sum = 0;
+    for (int32_t i = 0; i < points->count; i++)
+        sum += weights[i] / largest;
+    for (int32_t i = 0; i < points->count; i++)
+        weights[i] = weights[i] / largest / (double)sum;
+}
+
+/* Central points first. The north-west corner plan of two spaces so sorted matches like with like,
+ * and is nearly optimal for the first Frank-Wolfe step. Eccentricities that differ by rounding
+ * alone count as equal, and keep their canonical order. */
+static otis_code sort_by_eccentricity(const Points *points, int32_t *order, Pool *pool,
+                                      otis_error *error) {
+    int32_t n = points->count;
+    double *weights;
+    double *reach;
+    uint64_t *keys;
+    ALLOCATE(pool, weights, n, error);
+    ALLOCATE(pool, reach, n, error);
+    ALLOCATE(pool, keys, n, error);
+    gather_weights(points, order, weights);
+    double unit = 0x1p-900;
+    for (int32_t i = 0; i < n; i++) {
+        const double *row = points->structure + order[i] * points->stride;
+        for (int32_t k = 0; k < n; k++)
+            reach[i] += weights[k] * row[order[k]];
+        unit = MAX(unit, fabs(reach[i]));
+    }
+    for (int32_t i = 0; i < n; i++)
+        keys[i] = (uint64_t)((reach[i] / unit + 1) * (1e9 * M_SQRT2)) << 32 | (uint32_t)i;
+    sort_keys(keys, n);
+    for (int32_t i = 0; i < n; i++)
+        keys[i] = (uint64_t)order[(uint32_t)keys[i]];
+    for (int32_t i = 0; i < n; i++)
+        order[i] = (int32_t)keys[i];
+    return OTIS_OK;
+}
+
+static void gather_structure(const Points *points, const int32_t *order, Layout at, double *reals) {
+    int64_t stride = padded(points->count);
+    const double *weights = reals;
+    double *inward = reals + at.reach + stride;
+    for (int32_t i = 0; i < points->count; i++) {
+        const double *source = points->structure + order[i] * points->stride;
+        double outward = 0;
+        double squares = 0;
+        for (int32_t k = 0; k < points->count; k++) {
+            double value = source[order[k]];
+            reals[at.structure + i * stride + k] = value;
+            if (at.transposed != at.structure)
+                reals[at.transposed + k * stride + i] = value;
+            outward += weights[k] * value;
+            inward[k] += weights[i] * value;
+            squares += weights[k] * value * value;
+        }
+        reals[at.reach + i] = outward;
+        reals[at.energy] += weights[i] * squares;
+    }
+}
+
+static otis_code check_magnitude(const double *values, int64_t rows, int64_t cols, const char *what,
+                                 otis_error *error) {
+    for (int64_t k = 0; k < rows * cols; k++)
+        REQUIRE(fabs(values[k]) <= LARGEST_VALUE, error,
+                "%s[%lld, %lld] is %g, and the limit is %g: rescale the data", what,
+                (long long)(k / cols), (long long)(k % cols), values[k], LARGEST_VALUE);
+    return OTIS_OK;
+}
+
+static otis_code build_points(const otis_space *space, const otis_settings *settings,
+                              Outline outline, Pool *pool, Points *points, otis_error *error) {
+    int64_t n = space->size;
+    double *features;
+    double *structure = NULL;
+    ALLOCATE(pool, features, size_product(n, outline.feature_dim), error);
+    if (outline.feature_dim > 0) {
+        TRY(features_build(space, settings, features, error));
+        TRY(check_magnitude(features, n, outline.feature_dim, "features", error));
+    }
+    if (outline.matrices > 0) {
+        ALLOCATE(pool, structure, n * n, error);
+        TRY(structure_build(space, settings, structure, error));
+        TRY(check_magnitude(structure, n, n, "structure", error));
+    }
+    *points = (Points){outline.size, space->weights, features, outline.feature_dim, structure, n};
+    return OTIS_OK;
+}
+
+otis_code prepared_build(const otis_space *space, const otis_settings *settings, Outline outline,
+                         void *bytes, otis_error *error) {
+    SCOPED(pool_free) Pool pool = {0};
+    Points points;
+    TRY(build_points(space, settings, outline, &pool, &points, error));
+
+    Layout at = layout_of(outline);
+    double *reals = bytes;
+    int32_t *order = (int32_t *)(reals + at.origin);
+    for (int32_t i = 0, kept = 0; i < space->size; i++)
+        if (!space->weights || space->weights[i] > 0)
+            order[kept++] = i;
+    TRY(canonical_order(&points, order, error));
+    if (points.structure)
+        TRY(sort_by_eccentricity(&points, order, &pool, error));
+
+    gather_weights(&points, order, reals);
+    for (int32_t i = 0; i < outline.size; i++)
+        for (int64_t k = 0; k < outline.feature_dim; k++)
+            reals[at.features + k * padded(outline.size) + i] =
+                points.features[order[i] * outline.feature_dim + k];
+    if (points.structure)
+        gather_structure(&points, order, at, reals);
+    return OTIS_OK;
+}

@@ -1,0 +1,52 @@
+/* A space as solvers take it: its points of positive weight, in canonical order, with the terms
+ * that every pair would otherwise compute again. It lives in bytes that hold no pointer. */
+#pragma once
+
+#include "core/padded.h"
+
+/* Which parts of a space a problem reads. */
+typedef struct {
+    bool features;
+    bool structure;
+} Needs;
+
+/* Known before the space is prepared, and enough to find each array among its bytes. */
+typedef struct {
+    int32_t size;
+    int64_t feature_dim;
+    int32_t matrices; /* 0 with no structure, 1 for a symmetric one, else 2 */
+} Outline;
+
+/* Views into the bytes. Arrays and rows are padded with zeros. */
+typedef struct {
+    int32_t size;
+    int64_t feature_dim;
+    bool uniform;
+    const int32_t *origin;  /* each point's number in the space as given */
+    const double *weights;  /* a, summing to 1 */
+    const double *features; /* feature_dim x size */
+
+    const double *structure;  /* C; NULL if not needed */
+    const double *transposed; /* C', which is `structure` itself where that is symmetric */
+    const double
+        *reach;    /* 2 x size: the eccentricities C a, by which points are sorted, and C' a */
+    double energy; /* a' C^2 a */
+
+    const double *content; /* all but `origin`: equal for spaces that differ only in numbering */
+    int64_t content_count;
+} Prepared;
+
+/* `settings` has its `use` resolved, and the space has what it needs. */
+Outline prepared_outline(const otis_space *space, const otis_settings *settings, Needs needs);
+
+/* A multiple of ALIGNMENT. */
+int64_t prepared_bytes(Outline outline);
+
+/* Fills zeroed, aligned bytes. */
+otis_code prepared_build(const otis_space *space, const otis_settings *settings, Outline outline,
+                         void *bytes, otis_error *error);
+
+Prepared prepared_view(Outline outline, const void *bytes);
+
+/* A total order on content, smaller spaces first. */
+int prepared_compare(const Prepared *x, const Prepared *y);

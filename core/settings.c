@@ -1,0 +1,33 @@
+#include "core/settings.h"
+
+const char *const USE_NAMES[] = {"auto", "features", "labels", "coords", NULL};
+const char *const COST_NAMES[] = {"sqeuclidean", "euclidean", "cityblock", "cosine", NULL};
+const char *const STRUCTURE_NAMES[] = {"auto",        "shortest-path", "adjacency", "euclidean",
+                                       "sqeuclidean", "inner",         "geodesic",  NULL};
+
+#define FIELD(name) offsetof(otis_settings, name)
+
+const Option SETTINGS_OPTIONS[] = {
+    {"metric", OPTION_TEXT, FIELD(metric), .help = "w, gw or fgw"},
+    {"use", OPTION_CHOICE, FIELD(use), "what the feature cost compares", .choices = USE_NAMES},
+    {"cost", OPTION_CHOICE, FIELD(cost), "the cost between real features", .choices = COST_NAMES},
+    {"wl", OPTION_INTEGER, FIELD(wl), "compare labels, with this many Weisfeiler-Lehman rounds",
+     .max = 1000},
+    {"structure", OPTION_CHOICE, FIELD(structure), "the structure built from edges or coordinates",
+     .choices = STRUCTURE_NAMES},
+    {"unreachable", OPTION_REAL, FIELD(unreachable),
+     "the distance with no path, as a multiple of the largest finite one", .max = 1e100},
+    {"neighbors", OPTION_INTEGER, FIELD(neighbors), "of each point, for the geodesic structure",
+     .min = 1, .max = 1e9},
+    {"starts", OPTION_INTEGER, FIELD(starts),
+     "keep the best of this many starts; 0 is one, or eight for up to 7 points", .max = 1e9},
+    {"seed", OPTION_INTEGER, FIELD(seed), "of the random starts", .max = 0x1p63},
+    {"tol", OPTION_REAL, FIELD(tol), "stop at this Frank-Wolfe gap, relative to the objective",
+     .max = 1},
+    {"max-iter", OPTION_INTEGER, FIELD(max_iter),
+     "Frank-Wolfe steps per start, or pivots for w; 0 is no limit", .max = 0x1p63},
+    {0}};
+
+otis_settings otis_default_settings(void) {
+    return (otis_settings){.alpha = 0.5, .unreachable = 2, .neighbors = 10, .tol = 1e-6};
+}

@@ -1,0 +1,29 @@
+/* W, GW and FGW between two prepared spaces. */
+#pragma once
+
+#include "solvers/gromov/frank_wolfe.h"
+
+/* A workspace, which only grows. It carries nothing from one pair to the next. */
+typedef struct {
+    FrankWolfe frank_wolfe;
+    double *cost;
+    Entry *entries;
+    int32_t *orders;
+    Buffer best;
+    int64_t cell_capacity;
+    int32_t node_capacity;
+    Pool pool;
+} Fused;
+
+Fused fused_workspace(const Kernels *kernels);
+
+/* What a workspace takes for a pair of these sizes. */
+double fused_bytes(int64_t rows, int64_t cols, double alpha);
+
+/* Solves the problem at settings->alpha, with x as the rows. The plan is the workspace's, until its
+ * next use. */
+otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
+                      const otis_settings *settings, const Poll *poll, Solution *solution,
+                      otis_error *error);
+
+void fused_free(Fused *work);

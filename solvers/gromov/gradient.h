@@ -1,0 +1,42 @@
+/* The gradient of the objective on feasible plans, G = (1 - alpha) M + Q(P), with
+ *
+ *     Q(P) = -2 alpha (C P D' + C' P D).
+ *
+ * Q is linear, so a step costs in proportion to the rows of the plan that it changes. */
+#pragma once
+
+#include "solvers/gromov/problem.h"
+#include "solvers/kernels/kernels.h"
+
+/* A workspace. Set `kernels` and zero the rest. */
+typedef struct {
+    const Kernels *kernels;
+    double *current; /* G, padded */
+    double *trial;   /* G after the move last tried */
+
+    double *moved; /* the changed rows of the move, times D' or D */
+    int32_t *changed_rows;
+    int32_t *place; /* of each row among those, or -1 */
+    int32_t *to;    /* the move, entry by entry: its place, column and mass */
+    int32_t *from;
+    double *amount;
+    int64_t cell_capacity;
+    int64_t entry_capacity;
+    Pool pool;
+} Gradient;
+
+otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_error *error);
+
+/* Sets G for the product plan a b'. */
+void gradient_at_product(Gradient *gradient, const Problem *problem);
+
+/* Sets G for a vertex. */
+void gradient_at(Gradient *gradient, const Problem *problem, Plan vertex);
+
+/* Sets `trial` to G + Q(toward - away), for two vertices. */
+void gradient_try(Gradient *gradient, const Problem *problem, Plan toward, Plan away);
+
+/* Moves G that share of the way to `trial`. */
+void gradient_accept(Gradient *gradient, const Problem *problem, double step);
+
+void gradient_free(Gradient *gradient);

@@ -1,0 +1,186 @@
+#include "solvers/transport/basis.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "solvers/kernels/kernels.h"
+
+static otis_code reserve(Basis *basis, int32_t nodes, otis_error *error) {
+    if (nodes <= basis->capacity)
+        return OTIS_OK;
+    basis_free(basis);
+    int32_t room = MAX(nodes, MASK_TREE_NODES);
+    ALLOCATE(&basis->pool, basis->supply, room, error);
+    ALLOCATE(&basis->pool, basis->row, room, error);
+    ALLOCATE(&basis->pool, basis->col, room, error);
+    ALLOCATE(&basis->pool, basis->flow, room, error);
+    ALLOCATE(&basis->pool, basis->order, room + 1, error);
+    ALLOCATE(&basis->pool, basis->node, room, error);
+    ALLOCATE(&basis->pool, basis->unsent, room, error);
+    ALLOCATE(&basis->pool, basis->rest, room, error);
+    ALLOCATE(&basis->pool, basis->noise, room, error);
+    basis->capacity = room;
+    return OTIS_OK;
+}
+
+static double weight_of(const Basis *basis, int32_t node) {
+    const Marginals *marginals = &basis->marginals;
+    return node < marginals->cols ? marginals->b[node] : marginals->a[node - marginals->cols];
+}
+
+/* Rounds the weights to as many bits as the flows can spare. The heaviest node, which it disturbs
+ * least, makes up the difference and becomes the root. */
+static void round_weights(Basis *basis) {
+    double total = ldexp(1, 61 - basis->mass_shift);
+    int32_t cols = basis->marginals.cols;
+    int64_t excess = 0;
+    for (int32_t node = 0; node < basis->nodes; node++) {
+        basis->supply[node] = MAX(1, (int64_t)(weight_of(basis, node) * total + 0.5));
+        excess += node < cols ? -basis->supply[node] : basis->supply[node];
+        if (basis->supply[node] > basis->supply[basis->root])
+            basis->root = node;
+    }
+    basis->supply[basis->root] += basis->root < cols ? excess : -excess;
+}
+
+otis_code basis_reset(Basis *basis, Marginals marginals, otis_error *error) {
+    int32_t rows = marginals.rows;
+    int32_t cols = marginals.cols;
+    TRY(reserve(basis, rows + cols, error));
+    basis->marginals = marginals;
+    basis->nodes = rows + cols;
+    basis->root = 0;
+
+    /* A mask tree keeps slots in the low bits. Above them, the perturbation of up to `rows` steps
+     * stays under half a unit of mass. */
+    int64_t step = basis->nodes <= MASK_TREE_NODES ? MASK_TREE_NODES : 1;
+    basis->mass_shift = 65 - __builtin_clzll(step * rows);
+    if (marginals.uniform) {
+        for (int32_t node = 0; node < basis->nodes; node++)
+            basis->supply[node] = node < cols ? rows : cols;
+    } else {
+        round_weights(basis);
+    }
+    for (int32_t node = 0; node < basis->nodes; node++)
+        basis->supply[node] = (basis->supply[node] << basis->mass_shift) + (node < cols ? 0 : step);
+    basis->supply[cols - 1] += step * rows;
+    return OTIS_OK;
+}
+
+static void begin_start(Basis *basis) {
+    memcpy(basis->unsent, basis->supply, basis->nodes * sizeof *basis->unsent);
+    basis->hung = false;
+}
+
+/* Sends all that fits along an arc. Returns whether that exhausts the row. */
+static inline bool fill_arc(Basis *basis, int32_t slot, int32_t row, int32_t col) {
+    int64_t *row_rest = basis->unsent + basis->marginals.cols + row;
+    int64_t flow = MIN(*row_rest, basis->unsent[col]);
+    basis->row[slot] = row;
+    basis->col[slot] = col;
+    basis->flow[slot] = flow;
+    basis->unsent[col] -= flow;
+    *row_rest -= flow;
+    return *row_rest == 0;
+}
+
+void basis_start_corner(Basis *basis, const int32_t *row_order, const int32_t *col_order) {
+    begin_start(basis);
+    int32_t i = 0;
+    for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
+        int32_t j = slot - i;
+        i += fill_arc(basis, slot, row_order ? row_order[i] : i, col_order ? col_order[j] : j);
+    }
+}
+
+void basis_start_greedy(Basis *basis, const double *cost) {
+    begin_start(basis);
+    int32_t cols = basis->marginals.cols;
+    int32_t i = 0;
+    for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
+        const double *row = cost + i * padded(cols);
+        int32_t best = -1;
+        for (int32_t j = 0; j < cols; j++)
+            if (basis->unsent[j] > 0 && (best < 0 || row[j] < row[best]))
+                best = j;
+        i += fill_arc(basis, slot, i, best);
+    }
+}
+
+/* Plucks leaves until the root is left. A node keeps the exclusive or of its neighbours and of its
+ * slots, so that the last one remaining is known without adjacency lists. */
+void basis_hang(Basis *basis) {
+    if (basis->hung)
+        return;
+    struct BasisNode *node = basis->node;
+    int32_t *order = basis->order;
+    int32_t nodes = basis->nodes;
+    memset(node, 0, nodes * sizeof *node);
+    for (int32_t slot = 0; slot < nodes - 1; slot++) {
+        int32_t ends[2] = {basis->marginals.cols + basis->row[slot], basis->col[slot]};
+        for (int k = 0; k < 2; k++) {
+            node[ends[k]].parent ^= ends[1 - k];
+            node[ends[k]].slot ^= slot;
+            node[ends[k]].degree++;
+        }
+    }
+    node[basis->root].degree += 2;
+    int32_t leaves = 0;
+    for (int32_t k = 0; k < nodes; k++) {
+        order[leaves] = k;
+        leaves += node[k].degree == 1;
+    }
+    for (int32_t k = 0; k < nodes - 1; k++) {
+        int32_t leaf = order[k];
+        int32_t parent = node[leaf].parent;
+        node[parent].parent ^= leaf;
+        node[parent].slot ^= node[leaf].slot;
+        order[leaves] = parent;
+        leaves += --node[parent].degree == 1;
+    }
+    order[nodes - 1] = basis->root;
+    basis->hung = true;
+}
+
+static Plan uniform_plan(const Basis *basis, Entry *entries) {
+    double total = (double)basis->marginals.rows * basis->marginals.cols;
+    int32_t shift = basis->mass_shift;
+    int64_t count = 0;
+    for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
+        int64_t units = (basis->flow[slot] + ((int64_t)1 << (shift - 1))) >> shift;
+        entries[count] = (Entry){basis->row[slot], basis->col[slot], (double)units / total};
+        count += units > 0;
+    }
+    return (Plan){count, entries};
+}
+
+/* Solves the tree for the weights as given, not as rounded. What is left on an arc by rounding
+ * alone is dropped, since that arc may be as costly as it likes. */
+static Plan weighted_plan(Basis *basis, Entry *entries) {
+    basis_hang(basis);
+    for (int32_t node = 0; node < basis->nodes; node++) {
+        basis->rest[node] = weight_of(basis, node);
+        basis->noise[node] = 2 * DBL_EPSILON * basis->rest[node];
+    }
+    int64_t count = 0;
+    for (int32_t k = 0; k < basis->nodes - 1; k++) {
+        int32_t node = basis->order[k];
+        struct BasisNode up = basis->node[node];
+        if (basis->rest[node] <= basis->noise[node])
+            continue;
+        entries[count++] = (Entry){basis->row[up.slot], basis->col[up.slot], basis->rest[node]};
+        basis->rest[up.parent] -= basis->rest[node];
+        basis->noise[up.parent] += basis->noise[node];
+    }
+    return (Plan){count, entries};
+}
+
+Plan basis_plan(Basis *basis, Entry *entries) {
+    return basis->marginals.uniform ? uniform_plan(basis, entries) : weighted_plan(basis, entries);
+}
+
+void basis_free(Basis *basis) {
+    pool_free(&basis->pool);
+    *basis = (Basis){0};
+}

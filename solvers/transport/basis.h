@@ -1,0 +1,62 @@
+/* A feasible basis of a transport problem: a spanning tree over its columns and rows, with a flow
+ * on each arc. It depends on the marginals alone, so it stays feasible when the costs change.
+ *
+ * Flows are integers. Each row supplies a little more than its mass and the last column takes the
+ * excess, so no basic flow is ever 0 and every pivot makes progress (Orden's perturbation). */
+#pragma once
+
+#include "core/memory.h"
+#include "core/plan.h"
+
+/* Positive weights, each list summing to 1. Borrowed while the basis is in use. */
+typedef struct {
+    int32_t rows;
+    int32_t cols;
+    const double *a;
+    const double *b;
+    bool uniform; /* both are */
+} Marginals;
+
+/* Column j is node j, and row i is node cols + i. {0} is ready for basis_reset. */
+typedef struct {
+    Marginals marginals;
+    int32_t nodes;
+    int32_t root;
+    int64_t *supply; /* by node, in units of flow */
+    int32_t mass_shift;
+
+    int32_t *row; /* by slot, of which there are nodes - 1 */
+    int32_t *col;
+    int64_t *flow;
+
+    /* The tree as it hangs from the root: set by basis_hang, and outdated by a pivot. */
+    bool hung;
+    int32_t *order; /* each node before its parent */
+    struct BasisNode {
+        int32_t parent;
+        int32_t slot; /* of the arc to the parent */
+        int32_t degree;
+    } * node;
+
+    int64_t *unsent; /* scratch */
+    double *rest;
+    double *noise;
+    int32_t capacity;
+    Pool pool;
+} Basis;
+
+/* Takes new marginals. One of the starts must follow. */
+otis_code basis_reset(Basis *basis, Marginals marginals, otis_error *error);
+
+/* The north-west corner rule, over rows and columns in the given orders; NULL is 0, 1, 2... */
+void basis_start_corner(Basis *basis, const int32_t *row_order, const int32_t *col_order);
+
+/* Each row in turn fills the cheapest columns that still have room. `cost` is padded. */
+void basis_start_greedy(Basis *basis, const double *cost);
+
+void basis_hang(Basis *basis);
+
+/* The plan, without the perturbation, in `entries`, which has room for `nodes`. */
+Plan basis_plan(Basis *basis, Entry *entries);
+
+void basis_free(Basis *basis);

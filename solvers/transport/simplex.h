@@ -1,0 +1,60 @@
+/* The network simplex for the transport problem, min <cost, P> over plans P.
+ *
+ * It works in rounds. A round computes the potentials afresh and prices every arc in double
+ * precision, which either proves the basis optimal or leads to a batch of pivots: on a mask tree
+ * for a small problem, else on a link tree and a short list of arcs. No error passes from one round
+ * to the next, and there is no cap on them unless the caller sets one. */
+#pragma once
+
+#include "core/poll.h"
+#include "solvers/kernels/kernels.h"
+#include "solvers/transport/basis.h"
+#include "solvers/transport/link_tree.h"
+
+/* A workspace. Set `kernels` and zero the rest. */
+typedef struct {
+    const Kernels *kernels;
+    Basis basis;         /* the caller starts it, and may keep it from one cost to the next */
+    int64_t pivots_left; /* the caller may lower it after simplex_reset */
+    double ceiling;      /* on the costs of basic arcs; see simplex_solve */
+
+    double *arc_cost;  /* by slot */
+    double *potential; /* by node */
+    double *error;     /* a bound on the rounding of each potential */
+    double *u;         /* the potentials less their errors, so that a negative price is truly so */
+    double *v;
+
+    MaskTree *mask_tree;
+    bool masks_current;
+
+    LinkTree link_tree;
+    Buffer candidates;
+    double *col_low;
+    double *col_best;
+
+    int32_t capacity;
+    Pool pool;
+} Simplex;
+
+/* Takes new marginals. The caller then starts the basis, through one of the two calls below. */
+otis_code simplex_reset(Simplex *simplex, Marginals marginals, otis_error *error);
+void simplex_start_corner(Simplex *simplex, const int32_t *row_order, const int32_t *col_order);
+void simplex_start_greedy(Simplex *simplex, const double *cost);
+
+/* One round, on a padded matrix of finite costs. Sets `optimal`, and leaves the basis alone, if its
+ * plan is within `slack` of the optimum. */
+otis_code simplex_round(Simplex *simplex, const double *cost, double slack, const Poll *poll,
+                        bool *optimal, otis_error *error);
+
+typedef struct {
+    double value;
+    otis_status status;
+    Plan plan;
+} Solution;
+
+/* Rounds until the optimum, or until no pivots are left. The plan is put in `entries`, which has
+ * room for rows + cols. */
+otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, Entry *entries,
+                        Solution *solution, otis_error *error);
+
+void simplex_free(Simplex *simplex);

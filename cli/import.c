@@ -1,49 +1,28 @@
 /* otis import: joins any inputs into one HDF5 collection. */
 #include <limits.h>
 
+#include "cli/inputs.h"
 #include "cli/save_collection.h"
 #include "core/clock.h"
 #include "core/collection_join.h"
-#include "io/operand.h"
-
-typedef struct {
-    int count;
-    Collection *collections;
-    CollectionPart *parts;
-    char **paths; /* absolute */
-} Inputs;
-
-static void inputs_free(Inputs *inputs) {
-    for (int k = 0; k < inputs->count; k++)
-        collection_free(&inputs->collections[k]);
-}
-
-static otis_code read_inputs(Invocation *invocation, Inputs *inputs, otis_error *error) {
-    Pool *pool = &invocation->pool;
-    ALLOCATE(pool, inputs->collections, invocation->operand_count, error);
-    ALLOCATE(pool, inputs->parts, invocation->operand_count, error);
-    ALLOCATE(pool, inputs->paths, invocation->operand_count, error);
-    inputs->count = invocation->operand_count;
-    for (int k = 0; k < inputs->count; k++) {
-        const char *operand = invocation->operands[k];
-        Collection *collection = &inputs->collections[k];
-        TRY(operand_read(operand, collection, error));
-        TRY(operand_absolute(operand, pool, &inputs->paths[k], error));
-        inputs->parts[k] = (CollectionPart){collection, 0, collection->count, operand};
-    }
-    return OTIS_OK;
-}
 
 static otis_code run_import(Invocation *invocation, otis_error *error) {
     TRY(command_parse(invocation, NULL, 0, error));
     if (invocation->helped)
         return OTIS_OK;
     SCOPED(inputs_free) Inputs inputs = {0};
-    TRY(read_inputs(invocation, &inputs, error));
+    Team alone = team_local(invocation->team);
+    TRY(inputs_read(&alone, invocation->operands, invocation->operand_count, &inputs, error));
+    CollectionPart *parts;
+    ALLOCATE(&invocation->pool, parts, inputs.count, error);
+    for (int k = 0; k < inputs.count; k++) {
+        const Collection *collection = inputs.collections + k;
+        parts[k] = (CollectionPart){collection, 0, collection->count, inputs.operands[k]};
+    }
 
     SCOPED(collection_free) Collection joined = {0};
     double start = clock_seconds();
-    TRY(collection_join(inputs.parts, inputs.count, &joined, error));
+    TRY(collection_join(parts, inputs.count, &joined, error));
     double seconds = clock_seconds() - start;
 
     SCOPED(hdf5_close) Hdf5File *file = NULL;

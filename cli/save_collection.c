@@ -1,17 +1,16 @@
 #include "cli/save_collection.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
+#include "core/hash.h"
 #include "core/text.h"
 #include "io/collection_file.h"
 
 otis_code save_collection(const Invocation *invocation, Hdf5File *file,
                           const Collection *collection, double seconds, otis_error *error) {
-    char checksum[17];
-    snprintf(checksum, sizeof checksum, "%016" PRIx64, collection_checksum(collection));
     TRY(command_record(invocation, file, COLLECTION_FORMAT, seconds, error));
-    TRY(hdf5_write_text(file, "checksum", checksum, error));
+    TRY(hdf5_write_text(file, "checksum", checksum_text(collection_checksum(collection)).text,
+                        error));
     TRY(collection_file_write(file, collection, error));
     TRY(hdf5_commit(file, error));
     int64_t points = collection->offsets[collection->count];

@@ -37,3 +37,11 @@ void team_broadcast(const Team *team, void *bytes, int64_t size, int root) {
     if (team->ranks)
         team->ranks->broadcast(team, bytes, size, root);
 }
+
+otis_code team_share(const Team *team, Buffer *buffer, otis_error *error) {
+    int64_t size = buffer->size;
+    team_broadcast(team, &size, sizeof size, 0);
+    TRY(team_agree(team, buffer_resize(buffer, size, error), error));
+    team_broadcast(team, buffer->data, size, 0);
+    return OTIS_OK;
+}

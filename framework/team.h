@@ -56,3 +56,6 @@ otis_code team_map(const Team *team, const Job *job, otis_error *error);
 otis_code team_agree(const Team *team, otis_code code, otis_error *error);
 
 void team_broadcast(const Team *team, void *bytes, int64_t size, int root);
+
+/* Gives every rank the content of rank 0's buffer. */
+otis_code team_share(const Team *team, Buffer *buffer, otis_error *error);

@@ -1,0 +1,174 @@
+/* otis pairwise: all pairs of one collection, or of two. */
+#include "framework/pairwise.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "cli/inputs.h"
+#include "cli/progress.h"
+#include "core/clock.h"
+#include "core/settings.h"
+#include "core/structure.h"
+#include "core/text.h"
+#include "io/pairwise_file.h"
+
+typedef struct {
+    otis_settings settings;
+    RealList alphas;
+    bool plans;
+
+    Inputs inputs;
+    Progress progress;
+    Comparison *comparisons; /* one for each alpha */
+    PairwiseResult result;
+    double seconds;
+} Request;
+
+static const Option PAIRWISE_OPTIONS[] = {
+    {"alpha", OPTION_REAL_LIST, offsetof(Request, alphas),
+     "the weight of structure in fgw; a list gives a matrix for each (default: 0.5)", .max = 1},
+    {"plans", OPTION_FLAG, offsetof(Request, plans), .help = "keep the sparse plan of every pair"},
+    {0},
+};
+
+static void request_free(Request *request) {
+    progress_end(&request->progress);
+    inputs_free(&request->inputs);
+    otis_plans_free(&request->result.plans);
+}
+
+static otis_code resolve_alphas(Request *request, otis_error *error) {
+    const Metric *metric;
+    TRY(metric_find(request->settings.metric, &metric, error));
+    bool fixed = !isnan(metric->alpha);
+    RealList *alphas = &request->alphas;
+    if (alphas->count == 0)
+        *alphas = (RealList){1, fixed ? &metric->alpha : &request->settings.alpha};
+    REQUIRE(!fixed || (alphas->count == 1 && alphas->values[0] == metric->alpha), error,
+            "--alpha is for --metric fgw; %s is fgw at alpha %g", metric->name, metric->alpha);
+    return OTIS_OK;
+}
+
+static otis_code set_up(Invocation *invocation, Request *request, otis_error *error) {
+    int64_t count = request->alphas.count;
+    otis_settings settings = request->settings;
+    settings.progress = invocation->quiet ? NULL : progress_show;
+    settings.progress_context = &request->progress;
+    ALLOCATE(&invocation->pool, request->comparisons, count, error);
+    for (int64_t k = 0; k < count; k++) {
+        settings.alpha = request->alphas.values[k];
+        TRY(comparison_init(request->comparisons + k, inputs_list(&request->inputs, 0),
+                            inputs_list(&request->inputs, 1), &settings, error));
+        settings.use = request->settings.use = request->comparisons[k].settings.use;
+    }
+    const Comparison *comparison = request->comparisons;
+    request->progress = progress_begin(invocation, count * pair_count(comparison), "pairs");
+    request->result.keep_plans = request->plans;
+    if (invocation->team->rank > 0)
+        return OTIS_OK;
+    int64_t cells = size_product(count, comparison->first.count * comparison_cols(comparison));
+    TRY(error_within(memory_require((double)cells * (sizeof(double) + 1), error), error,
+                     "a result of %" PRId64 " values", cells));
+    ALLOCATE(&invocation->pool, request->result.values, cells, error);
+    ALLOCATE(&invocation->pool, request->result.status, cells, error);
+    return OTIS_OK;
+}
+
+static otis_code save(const Invocation *invocation, const Request *request, otis_error *error) {
+    const Inputs *inputs = &request->inputs;
+    PairwiseFile result = {.settings = request->settings,
+                           .alphas = request->alphas,
+                           .input_count = inputs->count,
+                           .rows = request->comparisons->first.count,
+                           .cols = comparison_cols(request->comparisons),
+                           .values = request->result.values,
+                           .status = request->result.status,
+                           .plans = request->result.plans};
+    for (int k = 0; k < inputs->count; k++) {
+        result.inputs[k] = inputs->paths[k];
+        result.input_checksums[k] = checksum_text(collection_checksum(inputs->collections + k));
+    }
+    SCOPED(hdf5_close) Hdf5File *file = NULL;
+    TRY(hdf5_create(invocation->output, invocation->overwrite, &file, error));
+    TRY(command_record(invocation, file, PAIRWISE_FORMAT, request->seconds, error));
+    TRY(pairwise_file_write(file, &result, inputs->collections, error));
+    return hdf5_commit(file, error);
+}
+
+/* Much is chosen by what the spaces hold, so the summary says what that came to. */
+static void say_problem(const Invocation *invocation, const Request *request) {
+    const otis_settings *settings = &request->settings;
+    Needs needs = {0};
+    command_say(invocation, "%s", settings->metric);
+    for (int64_t k = 0; k < request->alphas.count; k++) {
+        double alpha = request->alphas.values[k];
+        needs.features |= needs_at(alpha).features;
+        needs.structure |= needs_at(alpha).structure;
+        if (isnan(request->comparisons->metric->alpha))
+            command_say(invocation, "%s%g", k > 0 ? ", " : " at alpha ", alpha);
+    }
+    if (needs.features && settings->use != OTIS_USE_LABELS)
+        command_say(invocation, "; cost: %s on %s", COST_NAMES[settings->cost],
+                    USE_NAMES[settings->use]);
+    else if (needs.features)
+        command_say(invocation, "; cost: %slabels that differ", settings->wl > 0 ? "WL " : "");
+    for (int k = 0; needs.structure && k < request->inputs.count; k++) {
+        otis_structure used;
+        structure_resolve(request->inputs.collections[k].spaces, settings->structure, &used);
+        command_say(invocation, "%s%s", k > 0 ? " against " : "; structure: ",
+                    used == OTIS_STRUCTURE_DEFAULT ? "the given matrices" : STRUCTURE_NAMES[used]);
+    }
+    command_say(invocation, "\n");
+}
+
+static void say_summary(const Invocation *invocation, const Request *request) {
+    const Team *team = invocation->team;
+    const PairwiseResult *result = &request->result;
+    int64_t pairs = request->alphas.count * pair_count(request->comparisons);
+    say_problem(invocation, request);
+    command_say(invocation, "%" PRId64 " pair%s", pairs, plural(pairs));
+    if (result->solved < pairs)
+        command_say(invocation, " (%" PRId64 " without duplicates)", result->solved);
+    command_say(invocation, " in %s, on %d rank%s of %d thread%s\n",
+                duration_text(request->seconds).text, team->size, plural(team->size), team->threads,
+                plural(team->threads));
+    if (result->unsettled > 0)
+        command_say(invocation, "%" PRId64 " stopped at --max-iter, and are marked in /status\n",
+                    result->unsettled);
+    command_say(invocation, "wrote %s\n", invocation->output);
+}
+
+static otis_code run_pairwise(Invocation *invocation, otis_error *error) {
+    const Team *team = invocation->team;
+    SCOPED(request_free) Request request = {.settings = otis_default_settings()};
+    OptionGroup groups[] = {{SETTINGS_OPTIONS, &request.settings}, {PAIRWISE_OPTIONS, &request}};
+    TRY(command_parse(invocation, groups, COUNT_OF(groups), error));
+    if (invocation->helped)
+        return OTIS_OK;
+    TRY(resolve_alphas(&request, error));
+    TRY(inputs_read(team, invocation->operands, invocation->operand_count, &request.inputs, error));
+    TRY(team_agree(team, set_up(invocation, &request, error), error));
+
+    double start = clock_seconds();
+    TRY(pairwise_run(team, request.comparisons, request.alphas.count, &request.result, error));
+    request.seconds = clock_seconds() - start;
+    progress_end(&request.progress);
+    if (team->rank > 0)
+        return OTIS_OK;
+    TRY(save(invocation, &request, error));
+    say_summary(invocation, &request);
+    invocation->not_converged = request.result.unsettled > 0;
+    return OTIS_OK;
+}
+
+const Command PAIRWISE_COMMAND = {
+    .name = "pairwise",
+    .operands = "DATA [OTHER]",
+    .summary = "Compare all pairs of a collection, or each of its spaces with each of another",
+    .example = "mpirun -n 2 otis pairwise MUTAG --metric fgw --alpha 0.5 -o mutag.h5",
+    .min_operands = 1,
+    .max_operands = 2,
+    .writes = true,
+    .distributed = true,
+    .run = run_pairwise,
+};

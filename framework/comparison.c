@@ -1,0 +1,98 @@
+#include "framework/comparison.h"
+
+#include <math.h>
+
+#include "core/features.h"
+#include "core/settings.h"
+#include "core/structure.h"
+
+const otis_space *comparison_space(const Comparison *comparison, int64_t number) {
+    int64_t beyond = number - comparison->first.count;
+    return beyond < 0 ? comparison->first.spaces + number : comparison->second.spaces + beyond;
+}
+
+otis_code comparison_blame(const Comparison *comparison, int64_t number, otis_code code,
+                           otis_error *error) {
+    int64_t beyond = number - comparison->first.count;
+    return error_within(code, error, "%s: space %lld",
+                        beyond < 0 ? comparison->first.name : comparison->second.name,
+                        (long long)(beyond < 0 ? number : beyond));
+}
+
+/* The first kind that any space has: one that only some have is an error, never passed over. */
+static otis_use default_use(const Comparison *comparison) {
+    otis_use use = OTIS_USE_COORDS;
+    for (int64_t k = 0; k < comparison_spaces(comparison); k++) {
+        if (comparison_space(comparison, k)->features)
+            return OTIS_USE_FEATURES;
+        if (comparison_space(comparison, k)->labels)
+            use = OTIS_USE_LABELS;
+    }
+    return use;
+}
+
+static otis_code check_features(const Comparison *comparison, const otis_space *space,
+                                otis_error *error) {
+    const otis_settings *settings = &comparison->settings;
+    const char *use = USE_NAMES[settings->use];
+    REQUIRE(space->features || space->labels || space->coords, error,
+            "there are no features, labels or coords to compare, so only --metric gw applies");
+    int64_t dim = features_dim(space, settings);
+    int64_t expected = features_dim(comparison_space(comparison, 0), settings);
+    REQUIRE(dim > 0, error, "there are no %s to compare; --use chooses what is compared", use);
+    REQUIRE(dim == expected, error,
+            "its %s have %lld columns, but those of %s have %lld; only --metric gw compares spaces "
+            "with unlike %s",
+            use, (long long)(dim - settings->wl), comparison->first.name,
+            (long long)(expected - settings->wl), use);
+    REQUIRE(settings->wl == 0 || space->edges, error, "--wl needs edges, and there are none");
+    return OTIS_OK;
+}
+
+static otis_code resolve_features(Comparison *comparison, otis_error *error) {
+    otis_settings *settings = &comparison->settings;
+    if (settings->use == OTIS_USE_DEFAULT)
+        settings->use = settings->wl > 0 ? OTIS_USE_LABELS : default_use(comparison);
+    REQUIRE(settings->wl == 0 || settings->use == OTIS_USE_LABELS, error,
+            "--wl works on labels, so it cannot go with --use %s", USE_NAMES[settings->use]);
+    for (int64_t k = 0; k < comparison_spaces(comparison); k++) {
+        otis_code code = check_features(comparison, comparison_space(comparison, k), error);
+        TRY(comparison_blame(comparison, k, code, error));
+    }
+    return OTIS_OK;
+}
+
+/* Graphs may meet point clouds, so --structure need not suit every space, but it must suit one. */
+static otis_code check_structure(const Comparison *comparison, otis_error *error) {
+    otis_structure wanted = comparison->settings.structure;
+    bool applies = wanted == OTIS_STRUCTURE_DEFAULT;
+    for (int64_t k = 0; k < comparison_spaces(comparison); k++) {
+        otis_structure used;
+        if (!structure_resolve(comparison_space(comparison, k), wanted, &used)) {
+            error_write(error, "there is no structure matrix, edges or coords, so only --metric w "
+                               "applies");
+            return comparison_blame(comparison, k, OTIS_BAD_INPUT, error);
+        }
+        applies = applies || used == wanted;
+    }
+    REQUIRE(applies, error, "--structure %s is built from %s, which no space has",
+            STRUCTURE_NAMES[wanted], wanted <= OTIS_STRUCTURE_ADJACENCY ? "edges" : "coords");
+    return OTIS_OK;
+}
+
+otis_code comparison_init(Comparison *comparison, SpaceList first, SpaceList second,
+                          const otis_settings *settings, otis_error *error) {
+    *comparison = (Comparison){.first = first, .second = second, .settings = *settings};
+    TRY(metric_find(settings->metric, &comparison->metric, error));
+    TRY(options_check(SETTINGS_OPTIONS, settings, error));
+    REQUIRE(settings->alpha >= 0 && settings->alpha <= 1, error, "--alpha is %g, outside 0 to 1",
+            settings->alpha);
+    if (!isnan(comparison->metric->alpha))
+        comparison->settings.alpha = comparison->metric->alpha;
+    Needs needs = needs_at(comparison->settings.alpha);
+    if (needs.features)
+        TRY(resolve_features(comparison, error));
+    if (needs.structure)
+        TRY(check_structure(comparison, error));
+    return OTIS_OK;
+}

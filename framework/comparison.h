@@ -1,0 +1,44 @@
+/* What is to be compared, and how: one list of spaces or two, and settings that suit them. */
+#pragma once
+
+#include "framework/metrics.h"
+
+/* Borrowed spaces. */
+typedef struct {
+    const otis_space *spaces;
+    int64_t count;
+    const char *name; /* in messages */
+} SpaceList;
+
+/* Spaces are numbered through the first list and on through the second. */
+typedef struct {
+    SpaceList first;
+    SpaceList second; /* `spaces` is NULL to compare the first list with itself */
+    const Metric *metric;
+    otis_settings settings; /* with `alpha` and `use` as they apply */
+} Comparison;
+
+/* Checks the settings, and that every space has what they need. The spaces have passed
+ * space_check. */
+otis_code comparison_init(Comparison *comparison, SpaceList first, SpaceList second,
+                          const otis_settings *settings, otis_error *error);
+
+static inline int64_t comparison_spaces(const Comparison *comparison) {
+    return comparison->first.count + comparison->second.count;
+}
+
+/* Of the result. */
+static inline int64_t comparison_cols(const Comparison *comparison) {
+    return comparison->second.spaces ? comparison->second.count : comparison->first.count;
+}
+
+/* The number of the space in column 0. */
+static inline int64_t comparison_col_base(const Comparison *comparison) {
+    return comparison->second.spaces ? comparison->first.count : 0;
+}
+
+const otis_space *comparison_space(const Comparison *comparison, int64_t number);
+
+/* Puts the list and the place of a space before the message of an error. Returns `code`. */
+otis_code comparison_blame(const Comparison *comparison, int64_t number, otis_code code,
+                           otis_error *error);

@@ -1,0 +1,22 @@
+/* The adapter for GLPK: the transport problem as a general LP, solved in rational arithmetic. It
+ * shares nothing with our simplex, which it is there to check. */
+#pragma once
+
+#include "core/poll.h"
+
+/* min <cost, P> over P >= 0 with marginals a and b, each scaled to sum to 1. */
+typedef struct {
+    int32_t rows;
+    int32_t cols;
+    const double *a; /* NULL means uniform */
+    const double *b;
+    const double *cost; /* rows x cols, finite */
+} LinearProblem;
+
+otis_code glpk_optimum(const LinearProblem *problem, const Poll *poll, double *optimum,
+                       otis_error *error);
+
+/* Whether this build of GLPK may be called from several threads at once. */
+bool glpk_is_thread_safe(void);
+
+const char *glpk_version(void);

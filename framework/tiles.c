@@ -1,0 +1,124 @@
+#include "framework/tiles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A job is cut into about this many tiles, within bounds on their cost: a tile must be worth a
+ * message, and must not keep the other workers waiting at the end. */
+static const double TILES_WANTED = 4096;
+static const double LEAST_TILE_COST = 400;
+static const double MOST_TILE_COST = 250e3;
+
+static int compare_largest_first(const void *left, const void *right, void *spaces) {
+    int64_t x = *(const int64_t *)left;
+    int64_t y = *(const int64_t *)right;
+    int comparison = prepared_compare((const Prepared *)spaces + y, (const Prepared *)spaces + x);
+    return comparison ? comparison : (x > y) - (x < y);
+}
+
+static otis_code find_kinds(const Dataset *dataset, int64_t base, int64_t count, Pool *pool,
+                            Kinds *kinds, otis_error *error) {
+    ALLOCATE(pool, kinds->first, count + 1, error);
+    ALLOCATE(pool, kinds->members, count, error);
+    for (int64_t k = 0; k < count; k++)
+        kinds->members[k] = base + k;
+    qsort_r(kinds->members, count, sizeof *kinds->members, compare_largest_first, dataset->spaces);
+    for (int64_t k = 0; k < count; k++)
+        if (k == 0 || prepared_compare(dataset->spaces + kinds->members[k - 1],
+                                       dataset->spaces + kinds->members[k]) != 0)
+            kinds->first[kinds->count++] = k;
+    kinds->first[kinds->count] = count;
+    return OTIS_OK;
+}
+
+/* A pair takes about the product of the loads of its spaces, in microseconds. */
+static double load_of(const Dataset *dataset, const Kinds *kinds, int64_t kind) {
+    double size = dataset->spaces[kind_leader(kinds, kind)].size;
+    return 0.5 + 0.07 * pow(size, 1.2);
+}
+
+static double total_load(const Dataset *dataset, const Kinds *kinds) {
+    double load = 0;
+    for (int64_t kind = 0; kind < kinds->count; kind++)
+        load += load_of(dataset, kinds, kind);
+    return load;
+}
+
+/* Runs of kinds, each of at most a given load or of a single kind. */
+typedef struct {
+    int64_t count;
+    int64_t *first;
+    double *load;
+} Bands;
+
+static otis_code cut_bands(const Dataset *dataset, const Kinds *kinds, double most, Pool *pool,
+                           Bands *bands, otis_error *error) {
+    *bands = (Bands){0};
+    ALLOCATE(pool, bands->first, kinds->count + 1, error);
+    ALLOCATE(pool, bands->load, kinds->count, error);
+    for (int64_t kind = 0; kind < kinds->count; kind++) {
+        double load = load_of(dataset, kinds, kind);
+        if (kind == 0 || bands->load[bands->count - 1] + load > most)
+            bands->first[bands->count++] = kind;
+        bands->load[bands->count - 1] += load;
+    }
+    bands->first[bands->count] = kinds->count;
+    return OTIS_OK;
+}
+
+static int compare_costliest_first(const void *left, const void *right) {
+    const Tile *x = left;
+    const Tile *y = right;
+    if (x->cost != y->cost)
+        return x->cost > y->cost ? -1 : 1;
+    if (x->row_begin != y->row_begin)
+        return x->row_begin < y->row_begin ? -1 : 1;
+    return (x->col_begin > y->col_begin) - (x->col_begin < y->col_begin);
+}
+
+static otis_code cross_bands(Tiling *tiling, Bands rows, Bands cols, otis_error *error) {
+    int64_t count = tiling->square ? rows.count * (rows.count + 1) / 2 : rows.count * cols.count;
+    ALLOCATE(&tiling->pool, tiling->tiles, count, error);
+    for (int64_t i = 0; i < rows.count; i++) {
+        for (int64_t j = tiling->square ? i : 0; j < cols.count; j++) {
+            double cost = rows.load[i] * cols.load[j];
+            if (tiling->square && i == j)
+                cost *= (1 - 1.0 / (double)(rows.first[i + 1] - rows.first[i])) / 2;
+            tiling->tiles[tiling->count++] =
+                (Tile){rows.first[i], rows.first[i + 1], cols.first[j], cols.first[j + 1], cost};
+            tiling->cost += cost;
+        }
+    }
+    qsort(tiling->tiles, count, sizeof *tiling->tiles, compare_costliest_first);
+    return OTIS_OK;
+}
+
+otis_code tiling_build(const Comparison *comparison, const Dataset *dataset, Tiling *tiling,
+                       otis_error *error) {
+    Pool *pool = &tiling->pool;
+    tiling->square = !comparison->second.spaces;
+    TRY(find_kinds(dataset, 0, comparison->first.count, pool, &tiling->rows, error));
+    if (tiling->square)
+        tiling->cols = tiling->rows;
+    else
+        TRY(find_kinds(dataset, comparison->first.count, comparison->second.count, pool,
+                       &tiling->cols, error));
+
+    double row_load = total_load(dataset, &tiling->rows);
+    double col_load = total_load(dataset, &tiling->cols);
+    double tile_cost = row_load * col_load / (tiling->square ? 2 : 1) / TILES_WANTED;
+    tile_cost = MIN(MAX(tile_cost, LEAST_TILE_COST), MOST_TILE_COST);
+
+    /* Tiles are square, unless a short list leaves them narrow. */
+    double side = sqrt(tile_cost);
+    Bands rows;
+    Bands cols;
+    TRY(cut_bands(dataset, &tiling->rows, tile_cost / MIN(side, col_load), pool, &rows, error));
+    TRY(cut_bands(dataset, &tiling->cols, tile_cost / MIN(side, row_load), pool, &cols, error));
+    return cross_bands(tiling, rows, cols, error);
+}
+
+void tiling_free(Tiling *tiling) {
+    pool_free(&tiling->pool);
+    *tiling = (Tiling){0};
+}

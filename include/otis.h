@@ -43,8 +43,8 @@ typedef struct {
     int64_t label_dim;
 
     /* The structure comes from the first of these three that is present. */
-    const double *structure;    /* size x size, possibly asymmetric */
-    const int64_t *edges;       /* edge_count x 2, undirected; not NULL for a graph of no edges */
+    const double *structure; /* size x size, possibly asymmetric */
+    const int64_t *edges;    /* edge_count x 2, undirected; not NULL for a graph of no edges */
     int64_t edge_count;
     const double *edge_weights; /* edge_count lengths; NULL means 1 */
     const double *coords;       /* size x coord_dim positions */

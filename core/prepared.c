@@ -22,24 +22,30 @@ Outline prepared_outline(const otis_space *space, const otis_settings *settings,
 
 /* Where each array starts, counted in doubles. The weights come first. */
 typedef struct {
-    int64_t reach;
     int64_t features;
     int64_t structure;
     int64_t transposed;
-    int64_t energy;
-    int64_t origin;
+    int64_t reach; /* here the content ends, and what follows from it begins */
+    int64_t axes;
+    int64_t axis_masses;
+    int64_t summary;
+    int64_t origin; /* and `along` */
     int64_t end;
 } Layout;
 
 static Layout layout_of(Outline outline) {
-    int64_t stride = padded(outline.size);
-    Layout at = {.reach = stride};
-    at.features = at.reach + (outline.matrices > 0 ? 2 * stride : 0);
+    int64_t n = outline.size;
+    int64_t stride = padded(n);
+    bool structured = outline.matrices > 0;
+    Layout at = {.features = stride};
     at.structure = at.features + outline.feature_dim * stride;
-    at.transposed = at.structure + (outline.matrices > 1 ? outline.size * stride : 0);
-    at.energy = at.structure + stride * outline.matrices * outline.size;
-    at.origin = at.energy + 1;
-    at.end = padded(at.origin + (outline.size + 1) / 2);
+    at.transposed = at.structure + (outline.matrices > 1 ? n * stride : 0);
+    at.reach = at.structure + outline.matrices * n * stride;
+    at.axes = at.reach + (structured ? 2 * stride : 0);
+    at.axis_masses = at.axes + (structured ? AXES * stride : 0);
+    at.summary = at.axis_masses + (structured ? n * padded(AXES) : 0);
+    at.origin = at.summary + (structured ? (int64_t)(sizeof(Summary) / sizeof(double)) : 0);
+    at.end = padded(at.origin + ((structured ? 3 * n : n) + 1) / 2);
     return at;
 }
 
@@ -57,14 +63,17 @@ Prepared prepared_view(Outline outline, const void *bytes) {
                       .weights = reals,
                       .features = reals + at.features,
                       .content = reals,
-                      .content_count = at.energy};
+                      .content_count = at.reach};
     for (int32_t i = 1; i < space.size; i++)
         space.uniform = space.uniform && space.weights[i] == space.weights[0];
     if (outline.matrices > 0) {
         space.structure = reals + at.structure;
         space.transposed = reals + at.transposed;
         space.reach = reals + at.reach;
-        space.energy = reals[at.energy];
+        space.axes = reals + at.axes;
+        space.axis_masses = reals + at.axis_masses;
+        space.along = space.origin + space.size;
+        space.summary = *(const Summary *)(reals + at.summary);
     }
     return space;
 }
@@ -91,34 +100,41 @@ static void gather_weights(const Points *points, const int32_t *order, double *w
         weights[i] = weights[i] / largest / (double)sum;
 }
 
+/* Reorders a list of points by their values. Those that differ by rounding alone count as equal,
+ * and keep their order. */
+static otis_code sort_by_value(int32_t count, const double *values, int32_t *list, Pool *pool,
+                               otis_error *error) {
+    uint64_t *keys;
+    ALLOCATE(pool, keys, count, error);
+    double unit = 0x1p-900;
+    for (int32_t i = 0; i < count; i++)
+        unit = MAX(unit, fabs(values[i]));
+    for (int32_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)((values[i] / unit + 1) * (1e8 * M_SQRT2)) << 32 | (uint32_t)i;
+    sort_keys(keys, count);
+    for (int32_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)list[(uint32_t)keys[i]];
+    for (int32_t i = 0; i < count; i++)
+        list[i] = (int32_t)keys[i];
+    return OTIS_OK;
+}
+
 /* Central points first. The north-west corner plan of two spaces so sorted matches like with like,
- * and is nearly optimal for the first Frank-Wolfe step. Eccentricities that differ by rounding
- * alone count as equal, and keep their canonical order. */
+ * and is optimal for the structure's part of the gradient at the product plan. */
 static otis_code sort_by_eccentricity(const Points *points, int32_t *order, Pool *pool,
                                       otis_error *error) {
     int32_t n = points->count;
     double *weights;
     double *reach;
-    uint64_t *keys;
     ALLOCATE(pool, weights, n, error);
     ALLOCATE(pool, reach, n, error);
-    ALLOCATE(pool, keys, n, error);
     gather_weights(points, order, weights);
-    double unit = 0x1p-900;
     for (int32_t i = 0; i < n; i++) {
         const double *row = points->structure + order[i] * points->stride;
         for (int32_t k = 0; k < n; k++)
             reach[i] += weights[k] * row[order[k]];
-        unit = MAX(unit, fabs(reach[i]));
     }
-    for (int32_t i = 0; i < n; i++)
-        keys[i] = (uint64_t)((reach[i] / unit + 1) * (1e9 * M_SQRT2)) << 32 | (uint32_t)i;
-    sort_keys(keys, n);
-    for (int32_t i = 0; i < n; i++)
-        keys[i] = (uint64_t)order[(uint32_t)keys[i]];
-    for (int32_t i = 0; i < n; i++)
-        order[i] = (int32_t)keys[i];
-    return OTIS_OK;
+    return sort_by_value(n, reach, order, pool, error);
 }
 
 static void gather_structure(const Points *points, const int32_t *order, Layout at, double *reals) {
@@ -139,8 +155,50 @@ static void gather_structure(const Points *points, const int32_t *order, Layout 
             squares += weights[k] * value * value;
         }
         reals[at.reach + i] = outward;
-        reals[at.energy] += weights[i] * squares;
+        ((Summary *)(reals + at.summary))->energy += weights[i] * squares;
     }
+}
+
+/* The energy is the square of the mean, plus the variances of C a and C' a, plus the sum of the
+ * squares of all eigenvalues. */
+static void summarize(int32_t size, const double *weights, const double *reach, const double *axes,
+                      Summary *summary) {
+    double mean = 0;
+    for (int32_t i = 0; i < size; i++)
+        mean += weights[i] * reach[i];
+    double variances = 0;
+    for (int32_t i = 0; i < size; i++) {
+        double outward = reach[i] - mean;
+        double inward = reach[padded(size) + i] - mean;
+        variances += weights[i] * (outward * outward + inward * inward);
+        for (int k = 0; k < AXES; k++)
+            summary->tilts[k] += weights[i] * axes[k * padded(size) + i] * (outward + inward) / 2;
+    }
+    double on_axes = 0;
+    for (int k = 0; k < AXES; k++)
+        on_axes += summary->eigenvalues[k] * summary->eigenvalues[k];
+    summary->reach_spread = sqrt(variances / 2);
+    if (on_axes > 0)
+        summary->axes_share = on_axes / MAX(on_axes, summary->energy - mean * mean - variances);
+}
+
+static otis_code add_axes(int32_t size, Layout at, double *reals, Pool *pool, otis_error *error) {
+    const double *weights = reals;
+    double *axes = reals + at.axes;
+    Summary *summary = (Summary *)(reals + at.summary);
+    TRY(axes_find(size, weights, reals + at.structure, reals + at.transposed, axes,
+                  summary->eigenvalues, error));
+    summarize(size, weights, reals + at.reach, axes, summary);
+    int32_t *along = (int32_t *)(reals + at.origin) + size;
+    for (int32_t i = 0; i < size; i++) {
+        along[i] = i;
+        for (int k = 0; k < AXES; k++)
+            reals[at.axis_masses + i * padded(AXES) + k] = weights[i] * axes[k * padded(size) + i];
+    }
+    TRY(sort_by_value(size, axes, along, pool, error));
+    for (int32_t i = 0; i < size; i++)
+        along[2 * size - 1 - i] = along[i];
+    return OTIS_OK;
 }
 
 static otis_code check_magnitude(const double *values, int64_t rows, int64_t cols, const char *what,
@@ -192,7 +250,8 @@ otis_code prepared_build(const otis_space *space, const otis_settings *settings,
         for (int64_t k = 0; k < outline.feature_dim; k++)
             reals[at.features + k * padded(outline.size) + i] =
                 points.features[order[i] * outline.feature_dim + k];
-    if (points.structure)
-        gather_structure(&points, order, at, reals);
-    return OTIS_OK;
+    if (!points.structure)
+        return OTIS_OK;
+    gather_structure(&points, order, at, reals);
+    return add_axes(outline.size, at, reals, &pool, error);
 }

@@ -2,7 +2,7 @@
  * that every pair would otherwise compute again. It lives in bytes that hold no pointer. */
 #pragma once
 
-#include "core/padded.h"
+#include "core/axes.h"
 
 /* Which parts of a space a problem reads. */
 typedef struct {
@@ -17,6 +17,15 @@ typedef struct {
     int32_t matrices; /* 0 with no structure, 1 for a symmetric one, else 2 */
 } Outline;
 
+/* A structure in a few numbers. */
+typedef struct {
+    double energy;       /* a' C^2 a */
+    double reach_spread; /* the standard deviation of the eccentricities */
+    double eigenvalues[AXES];
+    double tilts[AXES]; /* the covariance of each axis with the eccentricities */
+    double axes_share;  /* of the centred structure's energy */
+} Summary;
+
 /* Views into the bytes. Arrays and rows are padded with zeros. */
 typedef struct {
     int32_t size;
@@ -26,13 +35,15 @@ typedef struct {
     const double *weights;  /* a, summing to 1 */
     const double *features; /* feature_dim x size */
 
-    const double *structure;  /* C; NULL if not needed */
-    const double *transposed; /* C', which is `structure` itself where that is symmetric */
-    const double
-        *reach;    /* 2 x size: the eccentricities C a, by which points are sorted, and C' a */
-    double energy; /* a' C^2 a */
+    const double *structure;   /* C; NULL if not needed */
+    const double *transposed;  /* C', which is `structure` itself where that is symmetric */
+    const double *reach;       /* 2 x size: the eccentricities C a, in increasing order, and C' a */
+    const double *axes;        /* AXES x size, right after `reach` */
+    const double *axis_masses; /* size x AXES: the same, times the weights */
+    const int32_t *along;      /* the points along the first axis, and then back again */
+    Summary summary;
 
-    const double *content; /* all but `origin`: equal for spaces that differ only in numbering */
+    const double *content; /* equal for spaces that differ only in numbering */
     int64_t content_count;
 } Prepared;
 

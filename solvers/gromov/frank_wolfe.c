@@ -12,7 +12,8 @@ typedef struct {
 } Standing;
 
 static Standing take_stock(const Mixture *mixture, const Problem *problem) {
-    Standing now = {.energy = problem->alpha * (problem->x->energy + problem->y->energy)};
+    Standing now = {.energy =
+                        problem->alpha * (problem->x->summary.energy + problem->y->summary.energy)};
     for (int32_t k = 0; k < mixture->count; k++) {
         const Vertex *vertex = mixture_vertex(mixture, k);
         now.linear += vertex->weight * vertex->linear;
@@ -46,6 +47,7 @@ static otis_code find_descent(FrankWolfe *work, const Problem *problem, Standing
     Mixture *mixture = &work->mixture;
     const double *gradient = work->gradient.current;
     TRY(mixture_reserve(mixture, error));
+    work->simplex.ceiling = INFINITY;
     for (bool optimal = false;;) {
         double slack = allowed - (now.score - score);
         TRY(simplex_round(&work->simplex, gradient, MAX(slack, 0), poll, &optimal, error));

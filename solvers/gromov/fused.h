@@ -1,15 +1,13 @@
 /* W, GW and FGW between two prepared spaces. */
 #pragma once
 
-#include "solvers/gromov/frank_wolfe.h"
+#include "solvers/gromov/starts.h"
 
 /* A workspace, which only grows. It carries nothing from one pair to the next. */
 typedef struct {
-    FrankWolfe frank_wolfe;
+    Starts starts;
     double *cost;
     Entry *entries;
-    int32_t *orders;
-    Buffer best;
     int64_t cell_capacity;
     int32_t node_capacity;
     Pool pool;

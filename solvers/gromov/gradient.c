@@ -23,19 +23,6 @@ otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_erro
     return OTIS_OK;
 }
 
-/* Q(a b') = -2 alpha ((C a) (D b)' + (C' a) (D' b)') */
-void gradient_at_product(Gradient *gradient, const Problem *problem) {
-    gradient->kernels->combine(&(Combination){.term = TERM_PRODUCT,
-                                              .rows = problem->x->size,
-                                              .cols = problem->y->size,
-                                              .depth = 2,
-                                              .left = problem->x->reach,
-                                              .right = problem->y->reach,
-                                              .scale = -2 * problem->alpha,
-                                              .base = problem->cost,
-                                              .out = gradient->current});
-}
-
 /* Numbers the rows that the move changes, and turns `to` from rows into those numbers. */
 static int32_t number_rows(Gradient *gradient, int32_t rows, int32_t entries) {
     int32_t *place = gradient->place;

@@ -27,9 +27,6 @@ typedef struct {
 
 otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_error *error);
 
-/* Sets G for the product plan a b'. */
-void gradient_at_product(Gradient *gradient, const Problem *problem);
-
 /* Sets G for a vertex. */
 void gradient_at(Gradient *gradient, const Problem *problem, Plan vertex);
 

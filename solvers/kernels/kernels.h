@@ -77,6 +77,11 @@ typedef struct {
     void (*price_row)(const Prices *prices, int32_t row, int32_t *best, double *col_low,
                       double *col_best);
 
+    /* Writes the potentials of the basic arcs, whose costs are capped at `ceiling`. Each is lowered
+     * by a bound on its error: 2 DBL_EPSILON of itself, plus the amount returned. */
+    double (*mask_tree_potentials)(const MaskTree *tree, const Prices *prices, double ceiling,
+                                   double *u, double *v);
+
     /* Pivots on the reduced costs, whose range this is, rounded up to integers, until they are
      * optimal or `limit` is reached. Returns the number of pivots. */
     int64_t (*mask_tree_pivot)(MaskTree *tree, const Prices *prices, Range range, int64_t limit);

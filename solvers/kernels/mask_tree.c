@@ -11,7 +11,10 @@
 
 #include "solvers/kernels/simd.h"
 
-enum { MAX_WORDS = MASK_TREE_NODES / 32, STRIP_VECTORS = 4, BLOCK_VECTORS = 64 };
+enum { MAX_WORDS = MASK_TREE_NODES / 32, STRIP_VECTORS = 4 };
+
+/* A pivot takes the best arc of a block of rows: about this many arcs, in every instruction set. */
+enum { BLOCK_ARCS = 1280 };
 
 typedef struct {
     int32_t rows;
@@ -160,7 +163,8 @@ INLINE void pivot(MaskTree *tree, Layout layout, int32_t row, int32_t col, int w
 }
 
 INLINE int64_t pivot_to_optimum(MaskTree *tree, Layout layout, int64_t limit, int words) {
-    int32_t blocks = (layout.rows * layout.cost_vectors + BLOCK_VECTORS - 1) / BLOCK_VECTORS;
+    int32_t blocks =
+        (int32_t)((layout.rows * round_up(layout.cols, 16) + BLOCK_ARCS - 1) / BLOCK_ARCS);
     int32_t block_rows = (layout.rows + blocks - 1) / blocks;
     int64_t pivots = 0;
     int32_t begin = 0;

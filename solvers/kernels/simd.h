@@ -29,6 +29,8 @@ void KERNEL(add_rows)(int32_t count, const int32_t *to, const int32_t *from, con
 Range KERNEL(price_range)(const Prices *prices);
 void KERNEL(price_row)(const Prices *prices, int32_t row, int32_t *best, double *col_low,
                        double *col_best);
+double KERNEL(mask_tree_potentials)(const MaskTree *tree, const Prices *prices, double ceiling,
+                                    double *u, double *v);
 int64_t KERNEL(mask_tree_pivot)(MaskTree *tree, const Prices *prices, Range range, int64_t limit);
 
 /* For functions whose constant arguments must shape their loops. */
@@ -134,6 +136,12 @@ INLINE Words words_xor_where(Selection where, Words x, uint32_t y) {
                                         _mm512_set1_epi32((int32_t)y));
 }
 
+INLINE Longs longs_add_if_set(Longs bits, Longs bit, Longs x, int64_t y) {
+    return (Longs)_mm512_mask_add_epi64((Register)x,
+                                        _mm512_test_epi64_mask((Register)bits, (Register)bit),
+                                        (Register)x, _mm512_set1_epi64(y));
+}
+
 /* In these two, bit k of `lanes` selects lane k. */
 INLINE Longs longs_add_where(uint32_t lanes, Longs x, int64_t y) {
     return (Longs)_mm512_mask_add_epi64((Register)x, (__mmask8)lanes, (Register)x,
@@ -168,6 +176,14 @@ INLINE Words words_add_where(Selection where, Words x, uint32_t y) {
 
 INLINE Words words_xor_where(Selection where, Words x, uint32_t y) {
     return x ^ (where & y);
+}
+
+INLINE Longs longs_add_if_set(Longs bits, Longs bit, Longs x, int64_t y) {
+#if VECTOR_BYTES == 32
+    return x + (((bits & bit) == bit) & y);
+#else
+    return x + ((-(bits & bit) >> 63) & y);
+#endif
 }
 
 INLINE Longs longs_of_bits(uint32_t lanes) {

@@ -11,5 +11,6 @@ const Kernels KERNEL(KERNELS) = {
     .add_rows = KERNEL(add_rows),
     .price_range = KERNEL(price_range),
     .price_row = KERNEL(price_row),
+    .mask_tree_potentials = KERNEL(mask_tree_potentials),
     .mask_tree_pivot = KERNEL(mask_tree_pivot),
 };

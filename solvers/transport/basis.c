@@ -17,7 +17,6 @@ static otis_code reserve(Basis *basis, int32_t nodes, otis_error *error) {
     ALLOCATE(&basis->pool, basis->flow, room, error);
     ALLOCATE(&basis->pool, basis->order, room + 1, error);
     ALLOCATE(&basis->pool, basis->node, room, error);
-    ALLOCATE(&basis->pool, basis->unsent, room, error);
     ALLOCATE(&basis->pool, basis->rest, room, error);
     ALLOCATE(&basis->pool, basis->noise, room, error);
     basis->capacity = room;
@@ -68,44 +67,25 @@ otis_code basis_reset(Basis *basis, Marginals marginals, otis_error *error) {
     return OTIS_OK;
 }
 
-static void begin_start(Basis *basis) {
-    memcpy(basis->unsent, basis->supply, basis->nodes * sizeof *basis->unsent);
-    basis->hung = false;
-}
-
-/* Sends all that fits along an arc. Returns whether that exhausts the row. */
-static inline bool fill_arc(Basis *basis, int32_t slot, int32_t row, int32_t col) {
-    int64_t *row_rest = basis->unsent + basis->marginals.cols + row;
-    int64_t flow = MIN(*row_rest, basis->unsent[col]);
-    basis->row[slot] = row;
-    basis->col[slot] = col;
-    basis->flow[slot] = flow;
-    basis->unsent[col] -= flow;
-    *row_rest -= flow;
-    return *row_rest == 0;
-}
-
 void basis_start_corner(Basis *basis, const int32_t *row_order, const int32_t *col_order) {
-    begin_start(basis);
+    const int64_t *row_supply = basis->supply + basis->marginals.cols;
     int32_t i = 0;
+    int64_t sent = 0;
+    int64_t rows_before = 0; /* the supply of the rows before i, and of the columns before j */
+    int64_t cols_before = 0;
     for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
-        int32_t j = slot - i;
-        i += fill_arc(basis, slot, row_order ? row_order[i] : i, col_order ? col_order[j] : j);
+        int32_t row = basis->row[slot] = row_order ? row_order[i] : i;
+        int32_t col = basis->col[slot] = col_order ? col_order[slot - i] : slot - i;
+        int64_t row_end = rows_before + row_supply[row];
+        int64_t col_end = cols_before + basis->supply[col];
+        int64_t row_ends_first = -(int64_t)(row_end < col_end);
+        basis->flow[slot] = MIN(row_end, col_end) - sent;
+        sent = MIN(row_end, col_end);
+        rows_before += row_supply[row] & row_ends_first;
+        cols_before += basis->supply[col] & ~row_ends_first;
+        i -= (int32_t)row_ends_first;
     }
-}
-
-void basis_start_greedy(Basis *basis, const double *cost) {
-    begin_start(basis);
-    int32_t cols = basis->marginals.cols;
-    int32_t i = 0;
-    for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
-        const double *row = cost + i * padded(cols);
-        int32_t best = -1;
-        for (int32_t j = 0; j < cols; j++)
-            if (basis->unsent[j] > 0 && (best < 0 || row[j] < row[best]))
-                best = j;
-        i += fill_arc(basis, slot, i, best);
-    }
+    basis->hung = false;
 }
 
 /* Plucks leaves until the root is left. A node keeps the exclusive or of its neighbours and of its
@@ -145,10 +125,9 @@ void basis_hang(Basis *basis) {
 
 static Plan uniform_plan(const Basis *basis, Entry *entries) {
     double total = (double)basis->marginals.rows * basis->marginals.cols;
-    int32_t shift = basis->mass_shift;
     int64_t count = 0;
     for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
-        int64_t units = (basis->flow[slot] + ((int64_t)1 << (shift - 1))) >> shift;
+        int64_t units = basis_units(basis, slot);
         entries[count] = (Entry){basis->row[slot], basis->col[slot], (double)units / total};
         count += units > 0;
     }

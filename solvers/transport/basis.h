@@ -38,23 +38,24 @@ typedef struct {
         int32_t degree;
     } * node;
 
-    int64_t *unsent; /* scratch */
-    double *rest;
+    double *rest; /* scratch */
     double *noise;
     int32_t capacity;
     Pool pool;
 } Basis;
 
-/* Takes new marginals. One of the starts must follow. */
+/* Takes new marginals. A start must follow. */
 otis_code basis_reset(Basis *basis, Marginals marginals, otis_error *error);
 
 /* The north-west corner rule, over rows and columns in the given orders; NULL is 0, 1, 2... */
 void basis_start_corner(Basis *basis, const int32_t *row_order, const int32_t *col_order);
 
-/* Each row in turn fills the cheapest columns that still have room. `cost` is padded. */
-void basis_start_greedy(Basis *basis, const double *cost);
-
 void basis_hang(Basis *basis);
+
+/* The mass on an arc, without the perturbation, in the units of the rounded weights. */
+static inline int64_t basis_units(const Basis *basis, int32_t slot) {
+    return (basis->flow[slot] + ((int64_t)1 << (basis->mass_shift - 1))) >> basis->mass_shift;
+}
 
 /* The plan, without the perturbation, in `entries`, which has room for `nodes`. */
 Plan basis_plan(Basis *basis, Entry *entries);

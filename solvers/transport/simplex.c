@@ -33,14 +33,42 @@ otis_code simplex_reset(Simplex *simplex, Marginals marginals, otis_error *error
     return OTIS_OK;
 }
 
-void simplex_start_corner(Simplex *simplex, const int32_t *row_order, const int32_t *col_order) {
-    basis_start_corner(&simplex->basis, row_order, col_order);
-    simplex->masks_current = false;
+static bool fits_masks(const Simplex *simplex) {
+    return simplex->basis.nodes <= MASK_TREE_NODES;
 }
 
-void simplex_start_greedy(Simplex *simplex, const double *cost) {
-    basis_start_greedy(&simplex->basis, cost);
-    simplex->masks_current = false;
+/* Each arc of a corner plan brings in one new node, which hangs from its other end. */
+static void load_masks(Simplex *simplex) {
+    Basis *basis = &simplex->basis;
+    MaskTree *tree = simplex->mask_tree;
+    tree->row = basis->row;
+    tree->col = basis->col;
+    tree->flow = basis->flow;
+    int32_t slots = basis->nodes - 1;
+    for (int32_t word = 0; word * 32 < slots; word++) {
+        uint32_t *path = tree->path[word];
+        uint32_t of_row = 0;
+        uint32_t of_col = 0;
+        uint32_t row_below = 0;
+        for (int32_t slot = 0, last_row = -1; slot < slots; last_row = basis->row[slot++]) {
+            uint32_t bit = (uint32_t)(slot / 32 == word) << slot % 32;
+            uint32_t new_row = -(uint32_t)(basis->row[slot] != last_row);
+            of_row ^= new_row & (of_row ^ (of_col | bit));
+            of_col ^= ~new_row & (of_col ^ (of_row | bit));
+            row_below |= new_row & bit;
+            path[basis->marginals.cols + basis->row[slot]] = of_row;
+            path[basis->col[slot]] = of_col;
+        }
+        tree->row_below[word] = row_below;
+    }
+    for (int32_t slot = 0; slot < slots; slot++)
+        basis->flow[slot] += slot;
+}
+
+void simplex_start_corner(Simplex *simplex, const int32_t *row_order, const int32_t *col_order) {
+    basis_start_corner(&simplex->basis, row_order, col_order);
+    if (fits_masks(simplex))
+        load_masks(simplex);
 }
 
 static void load_arc_costs(Simplex *simplex, const double *cost) {
@@ -65,6 +93,9 @@ static void find_potentials(Simplex *simplex) {
         potential[node] = simplex->arc_cost[up.slot] - potential[up.parent];
         error[node] = error[up.parent] + 2 * DBL_EPSILON * fabs(potential[node]);
     }
+    simplex->noise = 0;
+    for (int32_t node = 0; node < basis->nodes; node++)
+        simplex->noise = MAX(simplex->noise, error[node]);
     int32_t cols = basis->marginals.cols;
     for (int32_t j = 0; j < cols; j++)
         simplex->v[j] = potential[j] - error[j];
@@ -72,36 +103,13 @@ static void find_potentials(Simplex *simplex) {
         simplex->u[i] = potential[cols + i] - error[cols + i];
 }
 
-static void load_masks(Simplex *simplex) {
-    Basis *basis = &simplex->basis;
-    MaskTree *tree = simplex->mask_tree;
-    tree->row = basis->row;
-    tree->col = basis->col;
-    tree->flow = basis->flow;
-    int32_t words = (basis->nodes + 30) / 32;
-    for (int32_t w = 0; w < words; w++)
-        tree->path[w][basis->root] = tree->row_below[w] = 0;
-    for (int32_t k = basis->nodes - 2; k >= 0; k--) {
-        int32_t node = basis->order[k];
-        uint32_t slot = basis->node[node].slot;
-        for (int32_t w = 0; w < words; w++)
-            tree->path[w][node] = tree->path[w][basis->node[node].parent];
-        tree->path[slot / 32][node] |= 1U << slot % 32;
-        tree->row_below[slot / 32] |= (uint32_t)(node >= basis->marginals.cols) << slot % 32;
-        basis->flow[slot] += slot;
-    }
-    simplex->masks_current = true;
-}
-
 static int64_t pivot_on_masks(Simplex *simplex, const Prices *prices, double slack) {
     Range range = simplex->kernels->price_range(prices);
     if (range.low >= -slack)
         return 0;
-    if (!simplex->masks_current)
-        load_masks(simplex);
     simplex->basis.hung = false;
     return simplex->kernels->mask_tree_pivot(simplex->mask_tree, prices, range,
-                                             MAX(simplex->pivots_left, 1));
+                                             simplex->pivots_left);
 }
 
 static double price(const Simplex *simplex, Arc arc) {
@@ -171,23 +179,16 @@ static otis_code pivot_on_links(Simplex *simplex, const Prices *prices, double s
 }
 
 static Prices price_basis(Simplex *simplex, const double *cost) {
-    load_arc_costs(simplex, cost);
-    find_potentials(simplex);
     const Marginals *marginals = &simplex->basis.marginals;
-    return (Prices){marginals->rows, marginals->cols, cost, simplex->u, simplex->v};
-}
-
-otis_code simplex_round(Simplex *simplex, const double *cost, double slack, const Poll *poll,
-                        bool *optimal, otis_error *error) {
-    Prices prices = price_basis(simplex, cost);
-    int64_t pivots = 0;
-    if (simplex->basis.nodes <= MASK_TREE_NODES)
-        pivots = pivot_on_masks(simplex, &prices, slack);
-    else
-        TRY(pivot_on_links(simplex, &prices, slack, poll, &pivots, error));
-    simplex->pivots_left -= pivots;
-    *optimal = pivots == 0;
-    return OTIS_OK;
+    Prices prices = {marginals->rows, marginals->cols, cost, simplex->u, simplex->v};
+    if (fits_masks(simplex)) {
+        simplex->noise = simplex->kernels->mask_tree_potentials(
+            simplex->mask_tree, &prices, simplex->ceiling, simplex->u, simplex->v);
+    } else {
+        load_arc_costs(simplex, cost);
+        find_potentials(simplex);
+    }
+    return prices;
 }
 
 /* A very costly arc may be basic with no mass, to join two parts of the tree. The potentials beyond
@@ -195,45 +196,64 @@ otis_code simplex_round(Simplex *simplex, const double *cost, double slack, cons
  * has at most min(rows, cols) arcs that lose mass, so with c the lowest cost and d the highest that
  * the plan uses, no optimal plan uses an arc above c + min(rows, cols) (d - c). Capping costs there
  * changes no optimum. Returns whether a cap is needed, and lower than before. */
-static bool lower_ceiling(Simplex *simplex, const double *cost, const Solution *solution) {
-    const Basis *basis = &simplex->basis;
-    double noise = 0;
-    for (int32_t node = 0; node < basis->nodes; node++)
-        noise = MAX(noise, simplex->error[node]);
-    if (noise <= 1e-11 * fabs(solution->value))
+static bool lower_ceiling(Simplex *simplex, const Prices *prices, double slack) {
+    if (simplex->noise <= slack / 100)
         return false;
-    int32_t rows = basis->marginals.rows;
-    int32_t cols = basis->marginals.cols;
-    double lowest = INFINITY;
-    for (int32_t i = 0; i < rows; i++)
-        for (int32_t j = 0; j < cols; j++)
-            lowest = MIN(lowest, cost[i * padded(cols) + j]);
-    double highest = lowest;
-    for (int64_t k = 0; k < solution->plan.count; k++) {
-        Entry entry = solution->plan.entries[k];
-        highest = MAX(highest, cost[entry.row * padded(cols) + entry.col]);
-    }
-    double ceiling = lowest + 2.0 * MIN(rows, cols) * (highest - lowest);
+    const Basis *basis = &simplex->basis;
+    int64_t stride = padded(prices->cols);
+    double highest = -INFINITY;
+    for (int32_t slot = 0; slot < basis->nodes - 1; slot++)
+        if (basis_units(basis, slot) > 0)
+            highest = MAX(highest, prices->cost[basis->row[slot] * stride + basis->col[slot]]);
+    if (simplex->noise <= 1e-13 * fabs(highest))
+        return false;
+    double lowest = highest;
+    for (int32_t i = 0; i < prices->rows; i++)
+        for (int32_t j = 0; j < prices->cols; j++)
+            lowest = MIN(lowest, prices->cost[i * stride + j]);
+    double ceiling = lowest + 2.0 * MIN(prices->rows, prices->cols) * (highest - lowest);
     if (highest == lowest || ceiling >= simplex->ceiling)
         return false;
     simplex->ceiling = ceiling;
     return true;
 }
 
+otis_code simplex_round(Simplex *simplex, const double *cost, double slack, const Poll *poll,
+                        bool *optimal, otis_error *error) {
+    Prices prices;
+    int64_t pivots = 0;
+    do {
+        prices = price_basis(simplex, cost);
+        if (fits_masks(simplex))
+            pivots = pivot_on_masks(simplex, &prices, slack);
+        else
+            TRY(pivot_on_links(simplex, &prices, slack, poll, &pivots, error));
+    } while (pivots == 0 && lower_ceiling(simplex, &prices, slack));
+    simplex->pivots_left -= pivots;
+    *optimal = pivots == 0;
+    return OTIS_OK;
+}
+
+/* With no pivots left. */
+static bool happens_to_be_optimal(Simplex *simplex, const double *cost) {
+    for (;;) {
+        Prices prices = price_basis(simplex, cost);
+        if (simplex->kernels->price_range(&prices).low < 0)
+            return false;
+        if (!lower_ceiling(simplex, &prices, 0))
+            return true;
+    }
+}
+
 otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, Entry *entries,
                         Solution *solution, otis_error *error) {
-    bool optimal;
-    do {
-        for (optimal = false; !optimal && simplex->pivots_left > 0;)
-            TRY(simplex_round(simplex, cost, 0, poll, &optimal, error));
-        if (!optimal) {
-            Prices prices = price_basis(simplex, cost);
-            optimal = simplex->kernels->price_range(&prices).low >= 0;
-        }
-        solution->plan = basis_plan(&simplex->basis, entries);
-        solution->value = plan_inner(solution->plan, cost, padded(simplex->basis.marginals.cols));
-    } while (optimal && lower_ceiling(simplex, cost, solution));
+    bool optimal = false;
+    while (!optimal && simplex->pivots_left > 0)
+        TRY(simplex_round(simplex, cost, 0, poll, &optimal, error));
+    optimal = optimal || happens_to_be_optimal(simplex, cost);
     solution->status = optimal ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT;
+    solution->plan = basis_plan(&simplex->basis, entries);
+    solution->value = plan_inner(solution->plan, cost, padded(simplex->basis.marginals.cols));
     return OTIS_OK;
 }
 

@@ -16,16 +16,16 @@ typedef struct {
     const Kernels *kernels;
     Basis basis;         /* the caller starts it, and may keep it from one cost to the next */
     int64_t pivots_left; /* the caller may lower it after simplex_reset */
-    double ceiling;      /* on the costs of basic arcs; see simplex_solve */
+    double ceiling;      /* on basic costs: rounds lower it, and a new cost needs INFINITY */
 
     double *arc_cost;  /* by slot */
     double *potential; /* by node */
     double *error;     /* a bound on the rounding of each potential */
     double *u;         /* the potentials less their errors, so that a negative price is truly so */
     double *v;
+    double noise; /* the size of those errors */
 
     MaskTree *mask_tree;
-    bool masks_current;
 
     LinkTree link_tree;
     Buffer candidates;
@@ -36,10 +36,9 @@ typedef struct {
     Pool pool;
 } Simplex;
 
-/* Takes new marginals. The caller then starts the basis, through one of the two calls below. */
+/* Takes new marginals. A start must follow. */
 otis_code simplex_reset(Simplex *simplex, Marginals marginals, otis_error *error);
 void simplex_start_corner(Simplex *simplex, const int32_t *row_order, const int32_t *col_order);
-void simplex_start_greedy(Simplex *simplex, const double *cost);
 
 /* One round, on a padded matrix of finite costs. Sets `optimal`, and leaves the basis alone, if its
  * plan is within `slack` of the optimum. */

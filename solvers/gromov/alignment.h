@@ -1,0 +1,31 @@
+/* A guess at the plan from the principal axes of the two spaces.
+ *
+ * With axes x_k, y_l and their eigenvalues lambda_k, mu_l, the gradient at a plan P is about
+ *
+ *     G(a b') - 4 alpha sum_kl lambda_k mu_l (x_k' P y_l) x_k y_l'.
+ *
+ * A good plan lays each axis along its counterpart, so x_k' P y_k is near 1 or -1 and the rest near
+ * 0. The choices of sign are mirror images, which lead to different local optima. */
+#pragma once
+
+#include "solvers/gromov/gradient.h"
+
+/* All 0 is the product plan. */
+typedef struct {
+    double overlap[AXES]; /* x_k' P y_k */
+} Alignment;
+
+/* What the gradient at the product plan says of the axes. */
+typedef struct {
+    Alignment likeliest; /* of signs, with 0 for an axis that has no counterpart */
+    int doubtful;        /* the axis whose sign is the less certain */
+    bool close_call;     /* the other sign is about as likely */
+    bool axis_leads;     /* the first axis orders the points better than eccentricity does */
+    double trust;        /* from 0 to 1: how far the axes decide the plan */
+} Leaning;
+
+/* Uses the gradient's scratch space. */
+Leaning alignment_leaning(Gradient *gradient, const Problem *problem);
+
+/* Sets G for the guess. */
+void gradient_at_alignment(Gradient *gradient, const Problem *problem, Alignment alignment);

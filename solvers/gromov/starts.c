@@ -1,0 +1,171 @@
+#include "solvers/gromov/starts.h"
+
+#include <math.h>
+
+#include "core/random.h"
+#include "solvers/gromov/alignment.h"
+#include "solvers/gromov/permutation.h"
+
+enum { TINY_STARTS = 8, SHAKES = 2 };
+
+typedef struct {
+    Starts *work;
+    const Problem *problem;
+    const otis_settings *settings;
+    const Poll *poll;
+    Leaning leaning;
+    Solution last; /* of the latest descent */
+    Solution *best;
+} Contest;
+
+/* From the vertex of the basis. It must win by more than rounding, so that ties go the same way in
+ * any units. */
+static otis_code descend(Contest *contest, otis_error *error) {
+    Starts *work = contest->work;
+    Stopping stopping = {contest->settings->tol, contest->settings->max_iter};
+    Solution *found = &contest->last;
+    TRY(frank_wolfe_descend(&work->frank_wolfe, contest->problem, stopping, contest->poll, found,
+                            error));
+    if (found->value >= contest->best->value * (1 - 1e-12))
+        return OTIS_OK;
+    work->best.size = 0;
+    TRY(buffer_append(&work->best, found->plan.entries, found->plan.count * (int64_t)sizeof(Entry),
+                      error));
+    *contest->best = *found;
+    contest->best->plan.entries = work->best.data;
+    return OTIS_OK;
+}
+
+/* From the best vertex for the gradient as it stands. */
+static otis_code follow_gradient(Contest *contest, otis_error *error) {
+    FrankWolfe *work = &contest->work->frank_wolfe;
+    bool optimal;
+    TRY(simplex_round(&work->simplex, work->gradient.current, 0, contest->poll, &optimal, error));
+    return descend(contest, error);
+}
+
+/* The simplex sets out from the corner plan of the order that
+ * counts most, which saves pivots and settles ties in favour of like with like. */
+static otis_code start_aligned(Contest *contest, Alignment alignment, otis_error *error) {
+    FrankWolfe *work = &contest->work->frank_wolfe;
+    const Problem *problem = contest->problem;
+    const Prepared *y = problem->y;
+    gradient_at_alignment(&work->gradient, problem, alignment);
+    if (contest->leaning.axis_leads)
+        simplex_start_corner(&work->simplex, problem->x->along,
+                             y->along + (alignment.overlap[0] < 0 ? y->size : 0));
+    else
+        simplex_start_corner(&work->simplex, NULL, NULL);
+    return follow_gradient(contest, error);
+}
+
+/* Image 1 turns the doubtful axis over, image 2 the other, and image 3 both. */
+static otis_code start_mirrored(Contest *contest, int64_t image, otis_error *error) {
+    Alignment alignment = contest->leaning.likeliest;
+    for (int k = 0; k < AXES; k++)
+        if (image & (k == contest->leaning.doubtful ? 1 : 2))
+            alignment.overlap[k] *= -1;
+    return start_aligned(contest, alignment, error);
+}
+
+static otis_code start_at_random(Contest *contest, Random *random, otis_error *error) {
+    int32_t rows = contest->problem->x->size;
+    int32_t *orders = contest->work->scratch.data;
+    random_permutation(random, orders, rows);
+    random_permutation(random, orders + rows, contest->problem->y->size);
+    simplex_start_corner(&contest->work->frank_wolfe.simplex, orders, orders + rows);
+    return descend(contest, error);
+}
+
+/* A vertex attracts itself, which makes many shallow optima. Raising the cost of its own entries,
+ * by about the objective, pushes the descent on to a neighbouring one. */
+static otis_code shake(Contest *contest, Random *random, otis_error *error) {
+    int32_t cols = contest->problem->y->size;
+    double *gradient = contest->work->frank_wolfe.gradient.current;
+    Plan plan = contest->last.plan;
+    double scale = 1.5 * contest->last.value * cols;
+    for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
+        gradient[entry->row * padded(cols) + entry->col] +=
+            scale * entry->mass * random_uniform(random);
+    return follow_gradient(contest, error);
+}
+
+static otis_code start_from_best_permutation(Contest *contest, otis_error *error) {
+    int32_t matching[PERMUTATION_MAX_SIZE];
+    best_permutation(contest->problem, matching);
+    simplex_start_corner(&contest->work->frank_wolfe.simplex, NULL, matching);
+    return descend(contest, error);
+}
+
+/* Spaces with one structure, such as a shape and its rotation or one graph under two signals, are
+ * in the same order. The plan that follows it is tried if it beats the best as it is. */
+static otis_code start_from_identity(Contest *contest, otis_error *error) {
+    const Prepared *x = contest->problem->x;
+    Plan identity = {x->size, contest->work->scratch.data};
+    for (int32_t i = 0; i < x->size; i++)
+        identity.entries[i] = (Entry){i, i, x->weights[i]};
+    double enough = contest->best->value * (1 - 1e-9);
+    if (problem_objective(contest->problem, identity, enough) >= enough)
+        return OTIS_OK;
+    simplex_start_corner(&contest->work->frank_wolfe.simplex, NULL, NULL);
+    return descend(contest, error);
+}
+
+static bool is_tiny(const Problem *problem) {
+    return MAX(problem->x->size, problem->y->size) <= PERMUTATION_MAX_SIZE;
+}
+
+static bool has_few_permutations(const Problem *problem) {
+    return is_tiny(problem) && problem->x->size == problem->y->size && problem->x->uniform &&
+           problem->y->uniform;
+}
+
+/* The likeliest alignment, as far as it is trusted. With no trust, this is the product plan. */
+static otis_code first_start(Contest *contest, otis_error *error) {
+    const Problem *problem = contest->problem;
+    contest->leaning = alignment_leaning(&contest->work->frank_wolfe.gradient, problem);
+    Alignment alignment = contest->leaning.likeliest;
+    for (int k = 0; k < AXES; k++)
+        alignment.overlap[k] *= contest->leaning.trust;
+    TRY(start_aligned(contest, alignment, error));
+    if (contest->leaning.close_call)
+        TRY(start_mirrored(contest, 1, error));
+    if (has_few_permutations(problem))
+        return start_from_best_permutation(contest, error);
+    return problem->x->size == problem->y->size ? start_from_identity(contest, error) : OTIS_OK;
+}
+
+/* The mirror images that the first start left, and then random vertices. */
+static otis_code further_start(Contest *contest, int64_t start, otis_error *error) {
+    Random random = random_stream(contest->settings->seed, start);
+    int64_t image = start + contest->leaning.close_call;
+    const double *signs = contest->leaning.likeliest.overlap;
+    int64_t images = (signs[0] != 0 ? 2 : 1) * (signs[1] != 0 ? 2 : 1);
+    TRY(image < images ? start_mirrored(contest, image, error)
+                       : start_at_random(contest, &random, error));
+    for (int k = 0; k < SHAKES; k++)
+        TRY(shake(contest, &random, error));
+    return OTIS_OK;
+}
+
+otis_code starts_run(Starts *work, const Problem *problem, const otis_settings *settings,
+                     const Poll *poll, Solution *best, otis_error *error) {
+    TRY(gradient_reserve(&work->frank_wolfe.gradient, problem, error));
+    int64_t nodes = problem->x->size + problem->y->size;
+    TRY(buffer_resize(&work->scratch, nodes * (int64_t)sizeof(Entry), error));
+    int64_t starts = settings->starts;
+    if (starts == 0)
+        starts = is_tiny(problem) && !has_few_permutations(problem) ? TINY_STARTS : 1;
+    Contest contest = {work, problem, settings, poll, .best = best};
+    best->value = INFINITY;
+    TRY(first_start(&contest, error));
+    for (int64_t start = 1; start < starts && best->value > 0; start++)
+        TRY(further_start(&contest, start, error));
+    return OTIS_OK;
+}
+
+void starts_free(Starts *work) {
+    frank_wolfe_free(&work->frank_wolfe);
+    buffer_free(&work->best);
+    buffer_free(&work->scratch);
+}

@@ -1,6 +1,5 @@
 #include "framework/driver/audit.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "core/features.h"
@@ -68,7 +67,8 @@ static bool entries_are_sound(const Audit *audit, Finding *finding) {
     return true;
 }
 
-/* A marginal may be off by a share of its own weight, and by the rounding of the total. */
+/* A marginal may be off by a share of its own weight, and by the rounding of the weights to
+ * whole units of flow. */
 static otis_code check_marginal(Audit *audit, bool of_rows, Finding *finding, otis_error *error) {
     const Side *side = of_rows ? &audit->x : &audit->y;
     double *sums;
@@ -79,7 +79,7 @@ static otis_code check_marginal(Audit *audit, bool of_rows, Finding *finding, ot
     for (int32_t k = 0; k < side->size; k++) {
         double off = fabs(sums[k] - side->weights[k]);
         finding->deviations.marginals = MAX(finding->deviations.marginals, off);
-        if (off > TOLERANCE * side->weights[k] + 16 * DBL_EPSILON)
+        if (off > TOLERANCE * side->weights[k] + 1e-12)
             error_write(&finding->fault, "%s %d of the plan sums to %.12g, but its weight is %.12g",
                         of_rows ? "row" : "column", k, sums[k], side->weights[k]);
     }

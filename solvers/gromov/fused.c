@@ -10,18 +10,13 @@ double fused_bytes(int64_t rows, int64_t cols, double alpha) {
 }
 
 static otis_code reserve(Fused *work, const Problem *problem, otis_error *error) {
-    int64_t cells = problem->alpha < 1 ? padded(problem->x->size) * padded(problem->y->size) : 0;
-    int32_t nodes = problem->x->size + problem->y->size;
-    if (cells <= work->cell_capacity && nodes <= work->node_capacity)
+    int64_t cells = padded(problem->x->size) * padded(problem->y->size);
+    if (cells <= work->capacity)
         return OTIS_OK;
-    cells = MAX(cells, work->cell_capacity);
-    nodes = MAX(nodes, work->node_capacity);
-    work->cell_capacity = work->node_capacity = 0;
+    work->capacity = 0;
     pool_free(&work->pool);
     ALLOCATE(&work->pool, work->cost, cells, error);
-    ALLOCATE(&work->pool, work->entries, nodes, error);
-    work->cell_capacity = cells;
-    work->node_capacity = nodes;
+    work->capacity = cells;
     return OTIS_OK;
 }
 
@@ -52,9 +47,9 @@ otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
                       otis_error *error) {
     Problem problem = {.x = x, .y = y, .alpha = settings->alpha};
     Simplex *simplex = &work->starts.frank_wolfe.simplex;
-    TRY(reserve(work, &problem, error));
     TRY(simplex_reset(simplex, problem_marginals(&problem), error));
     if (problem.alpha < 1) {
+        TRY(reserve(work, &problem, error));
         fill_cost(work, &problem, settings);
         problem.cost = work->cost;
     }
@@ -62,7 +57,7 @@ otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
         if (settings->max_iter > 0)
             simplex->pivots_left = settings->max_iter;
         simplex_start_corner(simplex, NULL, NULL);
-        return simplex_solve(simplex, problem.cost, poll, work->entries, solution, error);
+        return simplex_solve(simplex, problem.cost, poll, solution, error);
     }
     return starts_run(&work->starts, &problem, settings, poll, solution, error);
 }

@@ -7,9 +7,7 @@
 typedef struct {
     Starts starts;
     double *cost;
-    Entry *entries;
-    int64_t cell_capacity;
-    int32_t node_capacity;
+    int64_t capacity;
     Pool pool;
 } Fused;
 

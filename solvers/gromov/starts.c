@@ -6,7 +6,7 @@
 #include "solvers/gromov/alignment.h"
 #include "solvers/gromov/permutation.h"
 
-enum { TINY_STARTS = 8, SHAKES = 2 };
+enum { TINY_STARTS = 8 };
 
 typedef struct {
     Starts *work;
@@ -59,7 +59,8 @@ static otis_code start_aligned(Contest *contest, Alignment alignment, otis_error
     return follow_gradient(contest, error);
 }
 
-/* Image 1 turns the doubtful axis over, image 2 the other, and image 3 both. */
+/* Image 0 is the likeliest. Image 1 turns the doubtful axis over, image 2 the other, and image 3
+ * both. */
 static otis_code start_mirrored(Contest *contest, int64_t image, otis_error *error) {
     Alignment alignment = contest->leaning.likeliest;
     for (int k = 0; k < AXES; k++)
@@ -83,7 +84,7 @@ static otis_code shake(Contest *contest, Random *random, otis_error *error) {
     int32_t cols = contest->problem->y->size;
     double *gradient = contest->work->frank_wolfe.gradient.current;
     Plan plan = contest->last.plan;
-    double scale = 1.5 * contest->last.value * cols;
+    double scale = contest->last.value * cols;
     for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
         gradient[entry->row * padded(cols) + entry->col] +=
             scale * entry->mass * random_uniform(random);
@@ -135,17 +136,15 @@ static otis_code first_start(Contest *contest, otis_error *error) {
     return problem->x->size == problem->y->size ? start_from_identity(contest, error) : OTIS_OK;
 }
 
-/* The mirror images that the first start left, and then random vertices. */
+/* Each mirror image in full, and then random vertices. */
 static otis_code further_start(Contest *contest, int64_t start, otis_error *error) {
     Random random = random_stream(contest->settings->seed, start);
-    int64_t image = start + contest->leaning.close_call;
-    const double *signs = contest->leaning.likeliest.overlap;
-    int64_t images = (signs[0] != 0 ? 2 : 1) * (signs[1] != 0 ? 2 : 1);
-    TRY(image < images ? start_mirrored(contest, image, error)
-                       : start_at_random(contest, &random, error));
-    for (int k = 0; k < SHAKES; k++)
-        TRY(shake(contest, &random, error));
-    return OTIS_OK;
+    int64_t images = 1;
+    for (int k = 0; k < AXES; k++)
+        images *= contest->leaning.likeliest.overlap[k] != 0 ? 2 : 1;
+    TRY(start <= images ? start_mirrored(contest, start - 1, error)
+                        : start_at_random(contest, &random, error));
+    return shake(contest, &random, error);
 }
 
 otis_code starts_run(Starts *work, const Problem *problem, const otis_settings *settings,

@@ -125,9 +125,10 @@ void basis_hang(Basis *basis) {
 
 static Plan uniform_plan(const Basis *basis, Entry *entries) {
     double total = (double)basis->marginals.rows * basis->marginals.cols;
+    int32_t shift = basis->mass_shift;
     int64_t count = 0;
     for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
-        int64_t units = basis_units(basis, slot);
+        int64_t units = (basis->flow[slot] + ((int64_t)1 << (shift - 1))) >> shift;
         entries[count] = (Entry){basis->row[slot], basis->col[slot], (double)units / total};
         count += units > 0;
     }

@@ -52,11 +52,6 @@ void basis_start_corner(Basis *basis, const int32_t *row_order, const int32_t *c
 
 void basis_hang(Basis *basis);
 
-/* The mass on an arc, without the perturbation, in the units of the rounded weights. */
-static inline int64_t basis_units(const Basis *basis, int32_t slot) {
-    return (basis->flow[slot] + ((int64_t)1 << (basis->mass_shift - 1))) >> basis->mass_shift;
-}
-
 /* The plan, without the perturbation, in `entries`, which has room for `nodes`. */
 Plan basis_plan(Basis *basis, Entry *entries);
 

@@ -16,6 +16,7 @@ static otis_code reserve(Simplex *simplex, int32_t nodes, otis_error *error) {
     ALLOCATE(pool, simplex->error, room, error);
     ALLOCATE(pool, simplex->u, room, error);
     ALLOCATE(pool, simplex->v, room, error);
+    ALLOCATE(pool, simplex->entries, room, error);
     ALLOCATE(pool, simplex->mask_tree, 1, error);
     ALLOCATE(pool, simplex->col_low, room, error);
     ALLOCATE(pool, simplex->col_best, room, error);
@@ -199,12 +200,11 @@ static Prices price_basis(Simplex *simplex, const double *cost) {
 static bool lower_ceiling(Simplex *simplex, const Prices *prices, double slack) {
     if (simplex->noise <= slack / 100)
         return false;
-    const Basis *basis = &simplex->basis;
     int64_t stride = padded(prices->cols);
+    Plan plan = basis_plan(&simplex->basis, simplex->entries);
     double highest = -INFINITY;
-    for (int32_t slot = 0; slot < basis->nodes - 1; slot++)
-        if (basis_units(basis, slot) > 0)
-            highest = MAX(highest, prices->cost[basis->row[slot] * stride + basis->col[slot]]);
+    for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
+        highest = MAX(highest, prices->cost[entry->row * stride + entry->col]);
     if (simplex->noise <= 1e-13 * fabs(highest))
         return false;
     double lowest = highest;
@@ -245,14 +245,14 @@ static bool happens_to_be_optimal(Simplex *simplex, const double *cost) {
     }
 }
 
-otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, Entry *entries,
-                        Solution *solution, otis_error *error) {
+otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, Solution *solution,
+                        otis_error *error) {
     bool optimal = false;
     while (!optimal && simplex->pivots_left > 0)
         TRY(simplex_round(simplex, cost, 0, poll, &optimal, error));
     optimal = optimal || happens_to_be_optimal(simplex, cost);
     solution->status = optimal ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT;
-    solution->plan = basis_plan(&simplex->basis, entries);
+    solution->plan = basis_plan(&simplex->basis, simplex->entries);
     solution->value = plan_inner(solution->plan, cost, padded(simplex->basis.marginals.cols));
     return OTIS_OK;
 }

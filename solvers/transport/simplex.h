@@ -32,6 +32,7 @@ typedef struct {
     double *col_low;
     double *col_best;
 
+    Entry *entries;
     int32_t capacity;
     Pool pool;
 } Simplex;
@@ -51,9 +52,9 @@ typedef struct {
     Plan plan;
 } Solution;
 
-/* Rounds until the optimum, or until no pivots are left. The plan is put in `entries`, which has
- * room for rows + cols. */
-otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, Entry *entries,
-                        Solution *solution, otis_error *error);
+/* Rounds until the optimum, or until no pivots are left. The plan is the workspace's, until its
+ * next use. */
+otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, Solution *solution,
+                        otis_error *error);
 
 void simplex_free(Simplex *simplex);

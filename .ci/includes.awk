@@ -12,7 +12,7 @@ BEGIN {
 
     # The headers of a library, and the one file that may include them.
     adapter["^mpi[.]h$"] = "framework/driver/ranks.c"
-    adapter["^(hdf5|H5).*[.]h$"] = "io/hdf5.c"
+    adapter["^(hdf5|H5).*[.]h$"] = "io/hdf5_private.h"
     adapter["^glpk[.]h$"] = "framework/driver/glpk.c"
     adapter["^popt[.]h$"] = "cli/command.c"
 }

@@ -22,7 +22,7 @@ otis_code team_map(const Team *team, const Job *job, otis_error *error) {
     return scheduler_run(job, team->threads, NULL, error);
 }
 
-otis_code team_agree(const Team *team, otis_code code, otis_error *error) {
+otis_code team_first_failure(const Team *team, otis_code code, otis_error *error) {
     if (!team->ranks)
         return code;
     int first = team->ranks->lowest(team, code == OTIS_OK ? team->size : team->rank);

@@ -53,7 +53,13 @@ Team team_local(const Team *team);
 otis_code team_map(const Team *team, const Job *job, otis_error *error);
 
 /* Gives every rank the code and the message of the lowest rank that failed. */
-otis_code team_agree(const Team *team, otis_code code, otis_error *error);
+otis_code team_first_failure(const Team *team, otis_code code, otis_error *error);
+
+/* The same, spelled so that a static analyser sees that a rank's own failure is never lost. */
+static inline otis_code team_agree(const Team *team, otis_code code, otis_error *error) {
+    otis_code first = team_first_failure(team, code, error);
+    return first != OTIS_OK ? first : code;
+}
 
 void team_broadcast(const Team *team, void *bytes, int64_t size, int root);
 

@@ -5,8 +5,8 @@
 
 /* A job is cut into about this many tiles, within bounds on their cost: a tile must be worth a
  * message, and must not keep the other workers waiting at the end. */
-static const double TILES_WANTED = 4096;
-static const double LEAST_TILE_COST = 400;
+static const double TILES_WANTED = 1024;
+static const double LEAST_TILE_COST = 600;
 static const double MOST_TILE_COST = 250e3;
 
 static int compare_largest_first(const void *left, const void *right, void *spaces) {
@@ -34,7 +34,7 @@ static otis_code find_kinds(const Dataset *dataset, int64_t base, int64_t count,
 /* A pair takes about the product of the loads of its spaces, in microseconds. */
 static double load_of(const Dataset *dataset, const Kinds *kinds, int64_t kind) {
     double size = dataset->spaces[kind_leader(kinds, kind)].size;
-    return 0.5 + 0.07 * pow(size, 1.2);
+    return 0.5 + 0.04 * pow(size, 1.2);
 }
 
 static double total_load(const Dataset *dataset, const Kinds *kinds) {

@@ -41,7 +41,7 @@ static otis_code write_dataset(Hdf5File *file, const char *name, hid_t type, hid
         return cannot_write(file, name, error);
     /* Small data are written only as the dataset closes. */
     hid_t closing = dataset;
-    dataset = H5I_INVALID_HID;
+    dataset = H5I_INVALID_HID; // NOLINT(clang-analyzer-deadcode.DeadStores): its cleanup reads it
     return H5Dclose(closing) < 0 ? cannot_write(file, name, error) : OTIS_OK;
 }
 

@@ -6,16 +6,17 @@ from ..comparison import COLUMNS, Case, compare
 from ..inputs import graphs, neurons
 from ..table import Bench, Table, verdict
 
-# The case, the least speed-up and the largest mean value over POT's.
+# The case, the least speed-up and the largest mean value over POT's. Where that value
+# varies much from pair to pair, the whole set is taken.
 TARGETS = {
-    "MUTAG": (Case(graphs("MUTAG"), "fgw"), 50, 0.94),
-    "PTC_MR": (Case(graphs("PTC_MR"), "fgw"), 40, 0.98),
+    "MUTAG": (Case(graphs("MUTAG"), "fgw", count=0), 50, 0.94),
+    "PTC_MR": (Case(graphs("PTC_MR"), "fgw", count=0), 40, 0.98),
     "BZR": (Case(graphs("BZR"), "fgw"), 20, 1.001),
     "COX2": (Case(graphs("COX2"), "fgw"), 20, 1.001),
     "ENZYMES": (Case(graphs("ENZYMES"), "fgw"), 20, 1.001),
     "neurons": (Case(neurons, "gw"), 15, 1.001),
     "SYNTHETIC": (Case(graphs("SYNTHETIC"), "fgw", count=90), 12, 1.001),
-    "MUTAG-8-starts": (Case(graphs("MUTAG"), "fgw", starts=8), 6, 0.91),
+    "MUTAG-8-starts": (Case(graphs("MUTAG"), "fgw", count=0, starts=8), 6, 0.91),
 }
 
 

@@ -143,6 +143,10 @@ static otis_code report(const Invocation *invocation, const Request *request, co
                 "largest errors of the %s plans: marginals %.1e, value %.1e, gap by GLPK %s %.1e\n",
                 stored ? "stored" : "recomputed", verdict->largest.marginals,
                 verdict->largest.value, glpk_version(), verdict->largest.gap);
+    if (verdict->unconverged > 0)
+        command_say(invocation,
+                    "%" PRId64 " of them stopped at --max-iter, so no gap was checked there\n",
+                    verdict->unconverged);
     return OTIS_OK;
 }
 

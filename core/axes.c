@@ -1,93 +1,134 @@
-/* Orthogonal iteration. */
+/* Power iteration, one axis at a time.
+ *
+ * Each begins at the point that stands out most from the axes before it. Where eigenvalues tie, as
+ * in a square or a cube, the axis then runs through that point, and so is alike in like shapes. */
 #include "core/axes.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "core/random.h"
-
-enum { MOST_ITERATIONS = 40 };
+enum { MOST_ITERATIONS = 50 };
 
 typedef struct {
     int32_t size;
     const double *weights;
-} Measure;
+    const double *structure;
+    const double *transposed;
+    double *standing; /* of each point: the variance of its row, less what axes have taken */
+    double *image;
+} Search;
 
-static double inner(Measure measure, const double *x, const double *y) {
+static double inner(const Search *search, const double *x, const double *y) {
     double sum = 0;
-    for (int32_t i = 0; i < measure.size; i++)
-        sum += measure.weights[i] * x[i] * y[i];
+    for (int32_t i = 0; i < search->size; i++)
+        sum += search->weights[i] * x[i] * y[i];
     return sum;
 }
 
-static void center(Measure measure, double *x) {
+static void center(const Search *search, double *x) {
     double mean = 0;
-    for (int32_t i = 0; i < measure.size; i++)
-        mean += measure.weights[i] * x[i];
-    for (int32_t i = 0; i < measure.size; i++)
+    for (int32_t i = 0; i < search->size; i++)
+        mean += search->weights[i] * x[i];
+    for (int32_t i = 0; i < search->size; i++)
         x[i] -= mean;
 }
 
-/* Gram and Schmidt. What is left of a row by rounding alone becomes 0. */
-static void orthonormalize(Measure measure, double *rows) {
-    int64_t stride = padded(measure.size);
-    double negligible = 0;
-    for (double *x = rows; x < rows + AXES * stride; x += stride) {
-        negligible = MAX(negligible, 1e-14 * inner(measure, x, x));
-        center(measure, x);
-        for (const double *earlier = rows; earlier < x; earlier += stride) {
-            double overlap = inner(measure, x, earlier);
-            for (int32_t i = 0; i < measure.size; i++)
-                x[i] -= overlap * earlier[i];
-        }
-        double variance = inner(measure, x, x);
-        double scale = variance > negligible ? 1 / sqrt(variance) : 0;
-        for (int32_t i = 0; i < measure.size; i++)
-            x[i] *= scale;
-    }
+static void add_multiple(int64_t count, double factor, const double *x, double *restrict sum) {
+    for (int64_t i = 0; i < count; i++)
+        sum[i] += factor * x[i];
 }
 
-/* Adds `matrix`' diag(a) x to `images`, for each row x of `axes`. */
-static void multiply(Measure measure, const double *matrix, const double *axes,
-                     double *restrict images) {
-    int64_t stride = padded(measure.size);
-    for (int32_t i = 0; i < measure.size; i++) {
-        for (int k = 0; k < AXES; k++) {
-            double factor = measure.weights[i] * axes[k * stride + i];
-            for (int64_t j = 0; j < stride; j++)
-                images[k * stride + j] += factor * matrix[i * stride + j];
-        }
+/* Adds `factor` times row i of (C + C') / 2 to the image. */
+static void add_row(const Search *search, int32_t i, double factor) {
+    int64_t stride = padded(search->size);
+    bool symmetric = search->transposed == search->structure;
+    add_multiple(stride, symmetric ? factor : factor / 2, search->structure + i * stride,
+                 search->image);
+    if (!symmetric)
+        add_multiple(stride, factor / 2, search->transposed + i * stride, search->image);
+}
+
+/* The image of x - a, for the unit mass x at `point`. `mean_row` is the image of a. */
+static void image_of_point(const Search *search, int32_t point, const double *mean_row) {
+    for (int32_t i = 0; i < search->size; i++)
+        search->image[i] = -mean_row[i];
+    add_row(search, point, 1);
+}
+
+static void multiply(const Search *search, const double *x) {
+    memset(search->image, 0, padded(search->size) * sizeof *search->image);
+    for (int32_t i = 0; i < search->size; i++)
+        add_row(search, i, search->weights[i] * x[i]);
+}
+
+/* Makes the image a unit vector at right angles to the first `count` axes, or 0 if that leaves only
+ * rounding. */
+static void orthonormalize(const Search *search, const double *axes, int count) {
+    double *x = search->image;
+    double negligible = 1e-18 * inner(search, x, x);
+    center(search, x);
+    for (const double *axis = axes; count-- > 0; axis += padded(search->size))
+        add_multiple(search->size, -inner(search, x, axis), axis, x);
+    double variance = inner(search, x, x);
+    double scale = variance > negligible ? 1 / sqrt(variance) : 0;
+    for (int32_t i = 0; i < search->size; i++)
+        x[i] *= scale;
+}
+
+/* The first of those that differ by rounding alone. */
+static int32_t outstanding_point(const Search *search) {
+    int32_t best = 0;
+    for (int32_t i = 1; i < search->size; i++)
+        if (search->standing[i] > search->standing[best] + 1e-9 * fabs(search->standing[best]))
+            best = i;
+    return best;
+}
+
+/* Returns the eigenvalue. */
+static double find_axis(const Search *search, const double *mean_row, double *axes, int k) {
+    double *axis = axes + k * padded(search->size);
+    double eigenvalue = 0;
+    image_of_point(search, outstanding_point(search), mean_row);
+    for (int iteration = 0;; iteration++) {
+        orthonormalize(search, axes, k);
+        bool settled = fabs(inner(search, axis, search->image)) > 1 - 1e-5;
+        memcpy(axis, search->image, search->size * sizeof *axis);
+        if (settled || iteration == MOST_ITERATIONS)
+            break;
+        multiply(search, axis);
+        eigenvalue = inner(search, axis, search->image);
     }
+    for (int32_t i = 0; i < search->size; i++)
+        search->standing[i] -= eigenvalue * axis[i] * eigenvalue * axis[i];
+    return eigenvalue;
 }
 
 otis_code axes_find(int32_t size, const double *weights, const double *structure,
                     const double *transposed, double *axes, double eigenvalues[AXES],
                     otis_error *error) {
     SCOPED(pool_free) Pool pool = {0};
-    Measure measure = {size, weights};
     int64_t stride = padded(size);
-    double *images;
-    ALLOCATE(&pool, images, AXES * stride, error);
-    Random random = random_stream(0, 0);
+    double *mean_row;
+    ALLOCATE(&pool, mean_row, 3 * stride, error);
+    Search search = {size,       weights,           structure,
+                     transposed, mean_row + stride, mean_row + 2 * stride};
+    for (int32_t i = 0; i < size; i++)
+        add_row(&search, i, weights[i]);
+    memcpy(mean_row, search.image, size * sizeof *mean_row);
+    for (int32_t i = 0; i < size; i++) {
+        image_of_point(&search, i, mean_row);
+        center(&search, search.image);
+        search.standing[i] = inner(&search, search.image, search.image);
+    }
     for (int k = 0; k < AXES; k++)
-        for (int32_t i = 0; i < size; i++)
-            axes[k * stride + i] = random_uniform(&random);
-    orthonormalize(measure, axes);
-    for (int iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
-        memset(images, 0, AXES * stride * sizeof *images);
-        multiply(measure, structure, axes, images);
-        if (transposed != structure)
-            multiply(measure, transposed, axes, images);
-        for (int k = 0; k < AXES; k++)
-            eigenvalues[k] = inner(measure, axes + k * stride, images + k * stride) /
-                             (transposed != structure ? 2 : 1);
-        orthonormalize(measure, images);
-        bool settled = true;
-        for (int k = 0; k < AXES; k++)
-            settled &= fabs(inner(measure, axes + k * stride, images + k * stride)) > 1 - 1e-5;
-        memcpy(axes, images, AXES * stride * sizeof *axes);
-        if (settled)
-            break;
+        eigenvalues[k] = find_axis(&search, mean_row, axes, k);
+
+    /* A first point on a mirror line of the shape misses an axis that crosses the mirror. */
+    if (fabs(eigenvalues[1]) > 1.01 * fabs(eigenvalues[0])) {
+        memcpy(search.image, axes, size * sizeof *axes);
+        memcpy(axes, axes + stride, size * sizeof *axes);
+        memcpy(axes + stride, search.image, size * sizeof *axes);
+        memcpy(eigenvalues, (double[]){eigenvalues[1], eigenvalues[0]}, AXES * sizeof *eigenvalues);
     }
     return OTIS_OK;
 }

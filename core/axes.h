@@ -7,8 +7,9 @@
 
 enum { AXES = 2 };
 
-/* `structure` and `transposed` are padded. Writes AXES padded rows of `axes`, each with a mean of 0
- * and a variance of 1 under the weights, or all 0 where the structure has no further axis. */
+/* `structure` and `transposed` are padded. Fills AXES zeroed, padded rows of `axes`, each with a
+ * mean of 0 and a variance of 1 under the weights, or all 0 where the structure has no further
+ * axis. */
 otis_code axes_find(int32_t size, const double *weights, const double *structure,
                     const double *transposed, double *axes, double eigenvalues[AXES],
                     otis_error *error);

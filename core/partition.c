@@ -30,21 +30,22 @@ static uint64_t leading_bits(double value, double unit) {
     return (bits + (1U << 11)) >> 12;
 }
 
-static void encode_structure(const Points *points, const int32_t *sorted, uint32_t *codes) {
+static void add_codes(const Points *points, const double *matrix, const int32_t *sorted,
+                      uint32_t *codes) {
     int64_t n = points->count;
     double unit = 0x1p-1022;
     for (int32_t i = 0; i < n; i++)
         for (int32_t k = 0; k < n; k++)
-            unit = MAX(unit, fabs(points->structure[sorted[i] * points->stride + sorted[k]]));
+            unit = MAX(unit, fabs(matrix[sorted[i] * points->stride + sorted[k]]));
     for (int32_t i = 0; i < n; i++) {
         for (int32_t k = 0; k <= i; k++) {
-            uint64_t out =
-                leading_bits(points->structure[sorted[i] * points->stride + sorted[k]], unit);
-            uint64_t in =
-                leading_bits(points->structure[sorted[k] * points->stride + sorted[i]], unit);
+            uint64_t out = leading_bits(matrix[sorted[i] * points->stride + sorted[k]], unit);
+            uint64_t in = leading_bits(matrix[sorted[k] * points->stride + sorted[i]], unit);
             uint32_t code = (uint32_t)hash_next(out + (i == k), in);
-            codes[k * n + i] = out == in ? code : (uint32_t)hash_next(in, out);
-            codes[i * n + k] = code;
+            if (k < i)
+                codes[k * n + i] =
+                    3 * codes[k * n + i] + (out == in ? code : (uint32_t)hash_next(in, out));
+            codes[i * n + k] = 3 * codes[i * n + k] + code;
         }
     }
 }
@@ -75,10 +76,13 @@ otis_code partition_start(const Points *points, const int32_t *sorted, Pool *poo
         partition->cell[k] = cell;
         partition->end[cell] = k + 1;
     }
-    if (distinct)
+    if (distinct) {
         refiner->splitter_count = 0;
-    else
-        encode_structure(points, sorted, refiner->codes);
+        return OTIS_OK;
+    }
+    add_codes(points, points->structure, sorted, refiner->codes);
+    if (points->hint)
+        add_codes(points, points->hint, sorted, refiner->codes);
     return OTIS_OK;
 }
 

@@ -12,6 +12,8 @@ typedef struct {
     int64_t feature_dim;
     const double *structure; /* a row of `stride` by point; may be NULL */
     int64_t stride;
+    const double
+        *hint; /* like `structure`, and follows from it, but tells more apart; may be NULL */
 } Points;
 
 /* Sorts a list of `count` points by features, then weight. */

@@ -210,6 +210,16 @@ static otis_code check_magnitude(const double *values, int64_t rows, int64_t col
     return OTIS_OK;
 }
 
+/* By adjacency alone, all nodes of a regular graph look alike. The number of hops tells more. */
+static otis_code add_hint(const otis_space *space, Pool *pool, Points *points, otis_error *error) {
+    otis_space graph = {space->size, .edges = space->edges, .edge_count = space->edge_count};
+    otis_settings settings = otis_default_settings();
+    double *hops;
+    ALLOCATE(pool, hops, space->size * space->size, error);
+    points->hint = hops;
+    return structure_build(&graph, &settings, hops, error);
+}
+
 static otis_code build_points(const otis_space *space, const otis_settings *settings,
                               Outline outline, Pool *pool, Points *points, otis_error *error) {
     int64_t n = space->size;
@@ -225,8 +235,11 @@ static otis_code build_points(const otis_space *space, const otis_settings *sett
         TRY(structure_build(space, settings, structure, error));
         TRY(check_magnitude(structure, n, n, "structure", error));
     }
-    *points = (Points){outline.size, space->weights, features, outline.feature_dim, structure, n};
-    return OTIS_OK;
+    *points =
+        (Points){outline.size, space->weights, features, outline.feature_dim, structure, n, NULL};
+    return structure && settings->structure == OTIS_STRUCTURE_ADJACENCY && space->edges
+               ? add_hint(space, pool, points, error)
+               : OTIS_OK;
 }
 
 otis_code prepared_build(const otis_space *space, const otis_settings *settings, Outline outline,

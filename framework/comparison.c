@@ -39,7 +39,8 @@ static otis_code check_features(const Comparison *comparison, const otis_space *
             "there are no features, labels or coords to compare, so only --metric gw applies");
     int64_t dim = features_dim(space, settings);
     int64_t expected = features_dim(comparison_space(comparison, 0), settings);
-    REQUIRE(dim > 0, error, "there are no %s to compare; --use chooses what is compared", use);
+    REQUIRE(dim > 0, error, "it has no %s, which is what is compared; --use chooses another kind",
+            use);
     REQUIRE(dim == expected, error,
             "its %s have %lld columns, but those of %s have %lld; only --metric gw compares spaces "
             "with unlike %s",

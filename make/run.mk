@@ -39,7 +39,8 @@ test: $(BUILD)/otis $(filter $(TEST_PROGRAMS),$(TESTS))
 SANITIZE_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined \
                   -fno-sanitize-recover=all
 SANITIZE_OPTIONS = ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1 \
-                   UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+                   UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+                   LSAN_OPTIONS=suppressions=$(abspath tests/leaks.supp):print_suppressions=0
 
 sanitize: | $(DEPS_FIRST)
 	$(SANITIZE_OPTIONS) $(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE_CFLAGS)' test

@@ -1,5 +1,6 @@
 #include "framework/driver/audit.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "core/features.h"
@@ -27,6 +28,8 @@ typedef struct {
     double linear;    /* (1 - alpha) <M, P> */
     double objective; /* E(P) */
     double score;     /* <gradient, P> */
+    double largest;   /* entry of the gradient that the plan uses */
+    double misplaced; /* the errors of the marginals, summed */
     Pool pool;
 } Audit;
 
@@ -78,6 +81,7 @@ static otis_code check_marginal(Audit *audit, bool of_rows, Finding *finding, ot
         sums[of_rows ? entry->row : entry->col] += entry->mass;
     for (int32_t k = 0; k < side->size; k++) {
         double off = fabs(sums[k] - side->weights[k]);
+        audit->misplaced += off;
         finding->deviations.marginals = MAX(finding->deviations.marginals, off);
         if (off > TOLERANCE * side->weights[k] + 1e-12)
             error_write(&finding->fault, "%s %d of the plan sums to %.12g, but its weight is %.12g",
@@ -136,6 +140,7 @@ static otis_code evaluate(Audit *audit, const Poll *poll, otis_error *error) {
     for (int64_t e = 0; e < audit->plan.count; e++) {
         Entry entry = audit->plan.entries[e];
         audit->linear += entry.mass * (1 - alpha) * feature_cost(audit, entry.row, entry.col);
+        audit->largest = MAX(audit->largest, audit->gradient[entry.row * m + entry.col]);
         audit->score += entry.mass * audit->gradient[entry.row * m + entry.col];
     }
     audit->objective = (audit->linear + audit->score) / 2;
@@ -160,22 +165,26 @@ static otis_code check_gap(const Audit *audit, const otis_space *x, const otis_s
                            const Poll *poll, Finding *finding, otis_error *error) {
     const otis_settings *settings = audit->settings;
     LinearProblem step = {audit->x.size, audit->y.size, x->weights, y->weights, audit->gradient};
-    double optimum;
+    Optimum optimum;
     TRY(glpk_optimum(&step, poll, &optimum, error));
-    double gap = audit->score - optimum;
+    double gap = audit->score - optimum.value;
     double energy = settings->alpha * (energy_of(&audit->x) + energy_of(&audit->y));
-    double share = settings->alpha == 0 ? TOLERANCE : settings->tol * (1 + TOLERANCE);
-    double rounding = 2 * gap_rounding(audit->linear, energy);
+    /* The solver's own gradient is rounded by up to a few hundredths of its tolerance. And no two
+     * programs round the weights alike: what mass that moves may travel through a whole plan. */
+    double share = settings->alpha == 0 ? TOLERANCE : 1.05 * settings->tol + 10 * LEAST_TOL;
+    double misplaced = (audit->misplaced + 4 * DBL_EPSILON) * MIN(step.rows, step.cols);
+    double rounding =
+        2 * LEAST_GAP_IN_ENERGY * energy + misplaced * MAX(audit->largest, optimum.largest_cost);
     finding->deviations.gap = fabs(gap) > rounding ? share_of(fabs(gap), audit->objective) : 0;
     if (fabs(gap) <= share * audit->objective + rounding)
         return OTIS_OK;
     if (settings->alpha == 0)
         error_write(&finding->fault, "the value is %.15g, but GLPK's optimum is %.15g",
-                    audit->objective, optimum);
+                    audit->objective, optimum.value);
     else
         error_write(&finding->fault,
                     "it is marked as converged, but by GLPK its Frank-Wolfe gap is %.3g, which is "
-                    "above %g times its value of %.6g",
+                    "not within %g times its value of %.6g",
                     gap, settings->tol, audit->objective);
     return OTIS_OK;
 }

@@ -110,8 +110,8 @@ static int exponent_for(const double *values, int64_t count, bool whole) {
     return whole ? MIN(DBL_MANT_DIG - ilogb(smallest), 900 - ilogb(largest)) : -ilogb(largest);
 }
 
-/* Solves the LP as it stands, and sets the duals and `value`. */
-static otis_code solve(Program *program, bool exactly, double *value, otis_error *error) {
+/* Solves the LP as it stands, and sets the duals and `optimum`. */
+static otis_code solve(Program *program, bool exactly, Optimum *optimum, otis_error *error) {
     glp_prob *lp = program->lp;
     int32_t nodes = program->problem->rows + program->problem->cols;
     int32_t dropped = heaviest_row(program);
@@ -136,9 +136,14 @@ static otis_code solve(Program *program, bool exactly, double *value, otis_error
     for (int32_t node = 0; node < nodes; node++)
         program->dual[node] = ldexp(glp_get_row_dual(lp, node + 1), -cost_exponent);
     long double sum = 0;
-    for (int arc = 0; arc < arcs; arc++)
-        sum += (long double)costs[arc] * ldexp(glp_get_col_prim(lp, arc + 1), -mass_exponent);
-    *value = (double)(sum / program->total);
+    optimum->largest_cost = 0;
+    for (int arc = 0; arc < arcs; arc++) {
+        double mass = ldexp(glp_get_col_prim(lp, arc + 1), -mass_exponent);
+        sum += (long double)costs[arc] * mass;
+        if (mass > 0)
+            optimum->largest_cost = MAX(optimum->largest_cost, fabs(costs[arc]));
+    }
+    optimum->value = (double)(sum / program->total);
     return OTIS_OK;
 }
 
@@ -168,7 +173,7 @@ static otis_code include_promising_arcs(Program *program, bool exactly, otis_err
     return OTIS_OK;
 }
 
-static otis_code find_optimum(Program *program, const Poll *poll, double *optimum,
+static otis_code find_optimum(Program *program, const Poll *poll, Optimum *optimum,
                               otis_error *error) {
     const LinearProblem *problem = program->problem;
     int32_t nodes = problem->rows + problem->cols;
@@ -200,7 +205,7 @@ static int discard_text(void *context, const char *text) {
 }
 
 /* GLPK would abort on a fatal error, such as a lack of memory. */
-static otis_code find_optimum_or_escape(Program *program, const Poll *poll, double *optimum,
+static otis_code find_optimum_or_escape(Program *program, const Poll *poll, Optimum *optimum,
                                         otis_error *error) {
     jmp_buf place;
     if (setjmp(place))
@@ -210,7 +215,7 @@ static otis_code find_optimum_or_escape(Program *program, const Poll *poll, doub
     return find_optimum(program, poll, optimum, error);
 }
 
-otis_code glpk_optimum(const LinearProblem *problem, const Poll *poll, double *optimum,
+otis_code glpk_optimum(const LinearProblem *problem, const Poll *poll, Optimum *optimum,
                        otis_error *error) {
     SCOPED(program_free) Program program = {.problem = problem};
     return find_optimum_or_escape(&program, poll, optimum, error);

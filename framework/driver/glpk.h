@@ -13,7 +13,12 @@ typedef struct {
     const double *cost; /* rows x cols, finite */
 } LinearProblem;
 
-otis_code glpk_optimum(const LinearProblem *problem, const Poll *poll, double *optimum,
+typedef struct {
+    double value;
+    double largest_cost; /* in size, of the arcs that carry mass */
+} Optimum;
+
+otis_code glpk_optimum(const LinearProblem *problem, const Poll *poll, Optimum *optimum,
                        otis_error *error);
 
 /* Whether this build of GLPK may be called from several threads at once. */

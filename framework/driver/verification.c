@@ -37,6 +37,9 @@ static otis_code add_claim(const PairwiseFile *result, const Comparison *compari
     int64_t cell = (layer * result->rows + claim.row) * result->cols + claim.col;
     claim.value = result->values[cell];
     claim.status = result->status[cell];
+    REQUIRE(claim.status == OTIS_CONVERGED ||
+                (claim.status == OTIS_ITERATION_LIMIT && result->settings.max_iter > 0),
+            error, "/status holds %" PRId64 ", which these settings cannot give", claim.status);
 
     const otis_plans *plans = &result->plans;
     if (plans->offsets) {
@@ -133,14 +136,15 @@ static otis_code note_finding(void *context, int64_t unit, const Buffer *output,
     Run *run = context;
     Verdict *verdict = run->verdict;
     const Finding *finding = output->data;
+    const Claim *claim = (const Claim *)run->sample->claims.data + unit;
     verdict->checked++;
+    verdict->unconverged += claim->status != OTIS_CONVERGED;
     verdict->largest.marginals = MAX(verdict->largest.marginals, finding->deviations.marginals);
     verdict->largest.value = MAX(verdict->largest.value, finding->deviations.value);
     verdict->largest.gap = MAX(verdict->largest.gap, finding->deviations.gap);
     if (!*finding->fault.message)
         return OTIS_OK;
     if (verdict->faults++ == 0 || unit < run->first_faulty) {
-        const Claim *claim = (const Claim *)run->sample->claims.data + unit;
         run->first_faulty = unit;
         error_write(&verdict->first_fault, "spaces %" PRId64 " and %" PRId64 " at alpha %g: %s",
                     claim->row, claim->col, claim->alpha, finding->fault.message);

@@ -23,6 +23,7 @@ void sample_free(Sample *sample);
 /* On rank 0. */
 typedef struct {
     int64_t checked;
+    int64_t unconverged; /* of those, so that GLPK had nothing to confirm */
     int64_t faults;
     otis_error first_fault;
     Deviations largest;

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
+enum { VERTICES_TO_BALANCE = 6 };
+
 /* The plan P, as the gradient sees it. */
 typedef struct {
     double linear;    /* (1 - alpha) <M, P> */
     double energy;    /* alpha (a' C^2 a + b' D^2 b) */
     double score;     /* <G, P> */
-    double objective; /* energy + <(1 - alpha) M + G, P> / 2 */
+    double objective; /* <(1 - alpha) M + G, P> / 2, plus the energy unless G is direct */
     int32_t worst;    /* the vertex of highest score */
 } Standing;
 
@@ -21,7 +23,7 @@ static Standing take_stock(const Mixture *mixture, const Problem *problem) {
         if (vertex->score > mixture_vertex(mixture, now.worst)->score)
             now.worst = k;
     }
-    now.objective = now.energy + (now.linear + now.score) / 2;
+    now.objective = (problem->direct ? 0 : now.energy) + (now.linear + now.score) / 2;
     return now;
 }
 
@@ -48,6 +50,10 @@ static otis_code find_descent(FrankWolfe *work, const Problem *problem, Standing
     const double *gradient = work->gradient.current;
     TRY(mixture_reserve(mixture, error));
     work->simplex.ceiling = INFINITY;
+    if (isinf(score)) {
+        read_vertex(work);
+        score = score_under(gradient, mixture, mixture->count, problem);
+    }
     for (bool optimal = false;;) {
         double slack = allowed - (now.score - score);
         TRY(simplex_round(&work->simplex, gradient, MAX(slack, 0), poll, &optimal, error));
@@ -75,13 +81,15 @@ static double take_step(FrankWolfe *work, const Problem *problem, int32_t worst)
     double away_trial = score_under(gradient->trial, mixture, worst, problem);
     double slope = toward->score - away->score;
     double curvature = toward_trial - away_trial - slope;
-    double step = curvature * away->weight > -slope ? -slope / curvature : away->weight;
+    double step = line_search(slope, curvature, away->weight);
 
     for (int32_t k = 0; k <= added; k++) {
         double trial = k == added   ? toward_trial
                        : k == worst ? away_trial
                                     : score_under(gradient->trial, mixture, k, problem);
-        mixture_vertex(mixture, k)->score += step * (trial - mixture_vertex(mixture, k)->score);
+        double change = trial - mixture_vertex(mixture, k)->score;
+        *mixture_product(mixture, added, k) = *mixture_product(mixture, worst, k) + change;
+        mixture_vertex(mixture, k)->score += step * change;
     }
     gradient_accept(gradient, problem, step);
     double score = toward->score;
@@ -93,39 +101,91 @@ static double take_step(FrankWolfe *work, const Problem *problem, int32_t worst)
     return score;
 }
 
+static otis_code sum_mixture(FrankWolfe *work, const Problem *problem, Plan *plan,
+                             otis_error *error) {
+    return mixture_sum(&work->mixture, work->gradient.trial, padded(problem->y->size), plan, error);
+}
+
+/* Computes the gradient and the scores afresh. */
+static otis_code refresh(FrankWolfe *work, const Problem *problem, otis_error *error) {
+    Mixture *mixture = &work->mixture;
+    Plan plan;
+    TRY(sum_mixture(work, problem, &plan, error));
+    gradient_at(&work->gradient, problem, plan);
+    for (int32_t k = 0; k < mixture->count; k++)
+        mixture_vertex(mixture, k)->score =
+            score_under(work->gradient.current, mixture, k, problem);
+    return OTIS_OK;
+}
+
 static otis_code begin(FrankWolfe *work, const Problem *problem, otis_error *error) {
     Mixture *mixture = &work->mixture;
     mixture_reset(mixture, work->simplex.basis.nodes);
     TRY(mixture_reserve(mixture, error));
     Vertex *vertex = read_vertex(work);
     mixture->count = 1;
-    gradient_at(&work->gradient, problem, mixture_plan(mixture, 0));
     vertex->weight = 1;
     vertex->linear = problem_linear_term(problem, mixture_plan(mixture, 0));
-    vertex->score = score_under(work->gradient.current, mixture, 0, problem);
-    return OTIS_OK;
+    *mixture_product(mixture, 0, 0) = 0;
+    return refresh(work, problem, error);
+}
+
+/* One descent, which may go on after a change of formula. */
+typedef struct {
+    Stopping stopping;
+    int64_t steps;
+    double basis_score; /* of the simplex's vertex, or -INFINITY where that is not known */
+    Standing now;
+    bool unfinished;
+} Descent;
+
+/* Where the objective is convex the optimum lies inside a face, and single steps would zigzag among
+ * its vertices. So once there are several, their weights are balanced after each step. */
+static otis_code take_steps(FrankWolfe *work, const Problem *problem, Descent *descent,
+                            const Poll *poll, otis_error *error) {
+    for (;; descent->steps++) {
+        Standing now = descent->now = take_stock(&work->mixture, problem);
+        double allowed = MAX(descent->stopping.tol, LEAST_TOL) * now.objective;
+        allowed = MAX(allowed, (problem->direct ? LEAST_GAP_IN_ENERGY : LEAST_TOL) * now.energy);
+        TRY(find_descent(work, problem, now, descent->basis_score, allowed, poll,
+                         &descent->unfinished, error));
+        int64_t limit = descent->stopping.max_iter;
+        if (!descent->unfinished || (limit > 0 && descent->steps >= limit))
+            return OTIS_OK;
+        double gap = now.score - mixture_vertex(&work->mixture, work->mixture.count)->score;
+        descent->basis_score = take_step(work, problem, now.worst);
+        if (work->mixture.count >= VERTICES_TO_BALANCE) {
+            mixture_balance(&work->mixture, gap / 4);
+            TRY(refresh(work, problem, error));
+            descent->basis_score = -INFINITY;
+        }
+        TRY(poll_caller(poll, error));
+    }
 }
 
 otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, Stopping stopping,
                               const Poll *poll, Solution *solution, otis_error *error) {
     TRY(begin(work, problem, error));
-    double score = mixture_vertex(&work->mixture, 0)->score;
-    Standing now;
-    bool found;
-    for (int64_t steps = 0;; steps++) {
-        now = take_stock(&work->mixture, problem);
-        double allowed = MAX(stopping.tol * now.objective, gap_rounding(now.linear, now.energy));
-        TRY(find_descent(work, problem, now, score, allowed, poll, &found, error));
-        if (!found || (stopping.max_iter > 0 && steps == stopping.max_iter))
-            break;
-        score = take_step(work, problem, now.worst);
-        TRY(poll_caller(poll, error));
-    }
-    solution->status = found ? OTIS_ITERATION_LIMIT : OTIS_CONVERGED;
-    TRY(mixture_sum(&work->mixture, &solution->plan, error));
-    bool cancels = now.objective < 1e-4 * now.energy;
+    Descent descent = {stopping, .basis_score = mixture_vertex(&work->mixture, 0)->score};
+    TRY(take_steps(work, problem, &descent, poll, error));
+    Standing fast = descent.now;
+    TRY(sum_mixture(work, problem, &solution->plan, error));
+    bool cancels = fast.objective < 1e-4 * fast.energy;
     solution->value =
-        cancels ? problem_objective(problem, solution->plan, INFINITY) : now.objective;
+        cancels ? problem_objective(problem, solution->plan, INFINITY) : fast.objective;
+
+    /* The rounding of the fast formula may hide a gap above the tolerance. */
+    if (!descent.unfinished && solution->value > LEAST_GAP_IN_ENERGY * fast.energy &&
+        stopping.tol * solution->value < LEAST_TOL * fast.energy) {
+        Problem direct = *problem;
+        direct.direct = true;
+        descent.basis_score = -INFINITY;
+        TRY(refresh(work, &direct, error));
+        TRY(take_steps(work, &direct, &descent, poll, error));
+        TRY(sum_mixture(work, problem, &solution->plan, error));
+        solution->value = problem_objective(problem, solution->plan, INFINITY);
+    }
+    solution->status = descent.unfinished ? OTIS_ITERATION_LIMIT : OTIS_CONVERGED;
     return OTIS_OK;
 }
 

@@ -17,11 +17,10 @@ typedef struct {
     int64_t max_iter; /* 0: no limit */
 } Stopping;
 
-/* What the gap may be through rounding alone, since the objective is a difference of terms of this
- * size: `linear` is (1 - alpha) <M, P>, and `energy` is alpha (a' C^2 a + b' D^2 b). */
-static inline double gap_rounding(double linear, double energy) {
-    return 1e-13 * (linear + energy);
-}
+/* A gap is never asked to be below these shares of the objective and of the energy, which is
+ * alpha (a' C^2 a + b' D^2 b): they are rounding, and rounding squared. */
+static const double LEAST_TOL = 1e-13;
+static const double LEAST_GAP_IN_ENERGY = 1e-26;
 
 /* Descends from the vertex of the simplex's basis to a stationary point. That basis then serves
  * every linear step. The plan is the workspace's, until its next use. */

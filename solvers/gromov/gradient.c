@@ -1,6 +1,9 @@
 #include "solvers/gromov/gradient.h"
 
+#include <math.h>
 #include <string.h>
+
+enum { BATCH = 64 };
 
 otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_error *error) {
     int64_t cells = padded(problem->x->size) * padded(problem->y->size);
@@ -13,6 +16,7 @@ otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_erro
     ALLOCATE(&gradient->pool, gradient->current, cells, error);
     ALLOCATE(&gradient->pool, gradient->trial, cells, error);
     ALLOCATE(&gradient->pool, gradient->moved, cells, error);
+    ALLOCATE(&gradient->pool, gradient->lines, BATCH * (entries / 2 + 2 * padded(1)), error);
     ALLOCATE(&gradient->pool, gradient->changed_rows, entries, error);
     ALLOCATE(&gradient->pool, gradient->place, entries, error);
     ALLOCATE(&gradient->pool, gradient->to, entries, error);
@@ -41,13 +45,64 @@ static int32_t number_rows(Gradient *gradient, int32_t rows, int32_t entries) {
     return changed;
 }
 
-/* out = base + Q(S) for the listed move S. With symmetric structures, the two terms are one. */
+/* With symmetric structures, the two terms of Q are one. */
+static int count_terms(const Problem *problem) {
+    return problem->x->transposed == problem->x->structure &&
+                   problem->y->transposed == problem->y->structure
+               ? 1
+               : 2;
+}
+
+static void scale_row(const double *matrix, int32_t size, int64_t row, double factor, double *out) {
+    for (int64_t k = 0; k < padded(size); k++)
+        out[k] = factor * matrix[row * padded(size) + k];
+}
+
+/* Adds one term of the direct Q, for the listed entries of one sign. Returns the next base. */
+static const double *add_squares(Gradient *gradient, const Problem *problem, int32_t entries,
+                                 int term, double sign, const double *base, double *out) {
+    const Prepared *x = problem->x;
+    const Prepared *y = problem->y;
+    double *left = gradient->lines;
+    double *right = left + BATCH * padded(x->size);
+    for (int32_t k = 0; k < entries; base = out) {
+        int depth = 0;
+        for (; k < entries && depth < BATCH; k++) {
+            if (sign * gradient->amount[k] <= 0)
+                continue;
+            double root = sqrt(sign * gradient->amount[k]);
+            scale_row(term ? x->transposed : x->structure, x->size, gradient->to[k], root,
+                      left + depth * padded(x->size));
+            scale_row(term ? y->transposed : y->structure, y->size, gradient->from[k], root,
+                      right + depth * padded(y->size));
+            depth++;
+        }
+        gradient->kernels->combine(
+            &(Combination){.term = TERM_SQUARED,
+                           .rows = x->size,
+                           .cols = y->size,
+                           .depth = depth,
+                           .left = left,
+                           .right = right,
+                           .scale = 2 * sign * problem->alpha / count_terms(problem),
+                           .base = base,
+                           .out = out});
+    }
+    return base;
+}
+
+/* out = base + Q(S) for the listed move S. */
 static void add_move(Gradient *gradient, const Problem *problem, int32_t entries,
                      const double *base, double *out) {
     const Prepared *x = problem->x;
     const Prepared *y = problem->y;
+    int terms = count_terms(problem);
+    if (problem->direct && entries > 0) {
+        for (int pass = 0; pass < 2 * terms; pass++)
+            base = add_squares(gradient, problem, entries, pass / 2, pass % 2 ? -1 : 1, base, out);
+        return;
+    }
     int32_t changed = number_rows(gradient, x->size, entries);
-    int terms = x->transposed == x->structure && y->transposed == y->structure ? 1 : 2;
     for (int term = 0; term < terms; term++) {
         memset(gradient->moved, 0, changed * padded(y->size) * sizeof(double));
         gradient->kernels->add_rows(entries, gradient->to, gradient->from, gradient->amount,
@@ -73,10 +128,15 @@ static inline int32_t list_entry(Gradient *gradient, int32_t count, Entry entry,
     return count + (amount != 0);
 }
 
-void gradient_at(Gradient *gradient, const Problem *problem, Plan vertex) {
-    for (int32_t k = 0; k < vertex.count; k++)
-        list_entry(gradient, k, vertex.entries[k], vertex.entries[k].mass);
-    add_move(gradient, problem, (int32_t)vertex.count, problem->cost, gradient->current);
+void gradient_at(Gradient *gradient, const Problem *problem, Plan plan) {
+    const double *base = problem->cost;
+    for (int64_t first = 0; first < plan.count; first += gradient->entry_capacity) {
+        int32_t count = (int32_t)MIN(plan.count - first, gradient->entry_capacity);
+        for (int32_t k = 0; k < count; k++)
+            list_entry(gradient, k, plan.entries[first + k], plan.entries[first + k].mass);
+        add_move(gradient, problem, count, base, gradient->current);
+        base = gradient->current;
+    }
 }
 
 void gradient_try(Gradient *gradient, const Problem *problem, Plan toward, Plan away) {

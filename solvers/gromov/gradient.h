@@ -2,7 +2,9 @@
  *
  *     Q(P) = -2 alpha (C P D' + C' P D).
  *
- * Q is linear, so a step costs in proportion to the rows of the plan that it changes. */
+ * Q is linear, so a step costs in proportion to the rows of the plan that it changes. A direct
+ * problem has Q(P)_ij = alpha sum_kl ((C_ik - D_jl)^2 + (C_ki - D_lj)^2) P_kl instead, which
+ * differs from that by terms in i or j alone. */
 #pragma once
 
 #include "solvers/gromov/problem.h"
@@ -15,6 +17,7 @@ typedef struct {
     double *trial;   /* G after the move last tried */
 
     double *moved; /* the changed rows of the move, times D' or D */
+    double *lines; /* rows of C and D for a batch of entries, in a direct problem */
     int32_t *changed_rows;
     int32_t *place; /* of each row among those, or -1 */
     int32_t *to;    /* the move, entry by entry: its place, column and mass */
@@ -27,8 +30,8 @@ typedef struct {
 
 otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_error *error);
 
-/* Sets G for a vertex. */
-void gradient_at(Gradient *gradient, const Problem *problem, Plan vertex);
+/* Sets G for any plan. */
+void gradient_at(Gradient *gradient, const Problem *problem, Plan plan);
 
 /* Sets `trial` to G + Q(toward - away), for two vertices. */
 void gradient_try(Gradient *gradient, const Problem *problem, Plan toward, Plan away);

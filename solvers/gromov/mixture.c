@@ -12,8 +12,9 @@ otis_code mixture_reserve(Mixture *mixture, otis_error *error) {
         return OTIS_OK;
     TRY(buffer_resize(&mixture->entries, (count + 1) * mixture->room * (int64_t)sizeof(Entry),
                       error));
-    return buffer_append(&mixture->vertices, &(Vertex){.first = count * mixture->room},
-                         sizeof(Vertex), error);
+    TRY(buffer_resize(&mixture->products, (count + 1) * (count + 2) / 2 * (int64_t)sizeof(double),
+                      error));
+    return buffer_append(&mixture->vertices, &(Vertex){.place = count}, sizeof(Vertex), error);
 }
 
 void mixture_remove(Mixture *mixture, int32_t k) {
@@ -23,33 +24,62 @@ void mixture_remove(Mixture *mixture, int32_t k) {
     *mixture_vertex(mixture, mixture->count) = removed;
 }
 
-otis_code mixture_sum(Mixture *mixture, Plan *plan, otis_error *error) {
+void mixture_balance(Mixture *mixture, double spread) {
+    Vertex *vertex = mixture_vertex(mixture, 0);
+    for (int64_t shifts = 0; shifts < 4 * (int64_t)mixture->count; shifts++) {
+        int32_t best = 0;
+        int32_t worst = 0;
+        for (int32_t k = 1; k < mixture->count; k++) {
+            best = vertex[k].score < vertex[best].score ? k : best;
+            worst = vertex[k].score > vertex[worst].score ? k : worst;
+        }
+        double slope = vertex[best].score - vertex[worst].score;
+        if (slope >= -spread)
+            return;
+        double curvature = *mixture_product(mixture, best, best) -
+                           2 * *mixture_product(mixture, best, worst) +
+                           *mixture_product(mixture, worst, worst);
+        double step = line_search(slope, curvature, vertex[worst].weight);
+        for (int32_t k = 0; k < mixture->count; k++)
+            vertex[k].score +=
+                step * (*mixture_product(mixture, best, k) - *mixture_product(mixture, worst, k));
+        vertex[best].weight += step;
+        vertex[worst].weight -= step;
+        if (vertex[worst].weight <= 0)
+            mixture_remove(mixture, worst);
+    }
+}
+
+otis_code mixture_sum(Mixture *mixture, double *cells, int64_t stride, Plan *plan,
+                      otis_error *error) {
     *plan = mixture_plan(mixture, 0);
     if (mixture->count == 1)
         return OTIS_OK;
     TRY(buffer_resize(&mixture->merged, mixture->entries.size, error));
-    Plan all = {0, mixture->merged.data};
+    *plan = (Plan){0, mixture->merged.data};
     for (int32_t k = 0; k < mixture->count; k++) {
         Plan vertex = mixture_plan(mixture, k);
-        for (int64_t e = 0; e < vertex.count; e++) {
-            all.entries[all.count] = vertex.entries[e];
-            all.entries[all.count++].mass *= mixture_vertex(mixture, k)->weight;
+        for (const Entry *entry = vertex.entries; entry < vertex.entries + vertex.count; entry++)
+            cells[entry->row * stride + entry->col] = 0;
+    }
+    for (int32_t k = 0; k < mixture->count; k++) {
+        Plan vertex = mixture_plan(mixture, k);
+        for (const Entry *entry = vertex.entries; entry < vertex.entries + vertex.count; entry++) {
+            double *cell = cells + entry->row * stride + entry->col;
+            double mass = mixture_vertex(mixture, k)->weight * entry->mass;
+            plan->entries[plan->count] = *entry;
+            plan->count += *cell == 0 && mass > 0;
+            *cell += mass;
         }
     }
-    plan_sort(all);
-    Entry *last = all.entries;
-    for (Entry *entry = last + 1; entry < all.entries + all.count; entry++) {
-        if (entry->row == last->row && entry->col == last->col)
-            last->mass += entry->mass;
-        else
-            *++last = *entry;
-    }
-    *plan = (Plan){last + 1 - all.entries, all.entries};
+    for (Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
+        entry->mass = cells[entry->row * stride + entry->col];
     return OTIS_OK;
 }
 
 void mixture_free(Mixture *mixture) {
     buffer_free(&mixture->vertices);
     buffer_free(&mixture->entries);
+    buffer_free(&mixture->products);
     buffer_free(&mixture->merged);
 }

@@ -12,6 +12,7 @@ typedef struct {
     const Prepared *y; /* the columns, with D and b */
     double alpha;
     const double *cost; /* (1 - alpha) M, padded; NULL at alpha 1 */
+    bool direct;        /* the gradient is summed term by term, which is slower but cannot cancel */
 } Problem;
 
 static inline Marginals problem_marginals(const Problem *problem) {

@@ -87,12 +87,12 @@ static void check_shapes(int64_t count, int32_t least_rows, int32_t most_rows, i
         int32_t cols = least_cols + (int32_t)random_below(&random, most_cols - least_cols + 1);
         LinearProblem problem =
             draw_problem(&pool, &random, rows, seed % 4 ? cols : MIN(rows, cols));
-        double optimum;
+        Optimum optimum;
         assert_ok(glpk_optimum(&problem, NULL, &optimum, &scratch_error));
         for (int turn = 0; turn < 3; turn++) {
             Solution solution = solve(&pool, numbers_kernels(turn), problem, INT64_MAX);
             assert_int_equal(solution.status, OTIS_CONVERGED);
-            assert_close(solution.value, optimum, 1e-10);
+            assert_close(solution.value, optimum.value, 1e-10);
         }
     }
 }
@@ -145,9 +145,9 @@ TEST(glpk_itself_agrees_with_brute_force) {
         int size = 1 + seed % 6;
         LinearProblem problem = draw_problem(&pool, &random, size, size);
         problem.a = problem.b = NULL;
-        double optimum;
+        Optimum optimum;
         assert_ok(glpk_optimum(&problem, NULL, &optimum, &scratch_error));
-        assert_close(optimum, cheapest_assignment(problem.cost, size, 0, 0) / size, 1e-14);
+        assert_close(optimum.value, cheapest_assignment(problem.cost, size, 0, 0) / size, 1e-14);
     }
 }
 

@@ -103,6 +103,14 @@ static double find_axis(const Search *search, const double *mean_row, double *ax
     return eigenvalue;
 }
 
+static void swap(double *x, double *y, int32_t count) {
+    for (int32_t i = 0; i < count; i++) {
+        double kept = x[i];
+        x[i] = y[i];
+        y[i] = kept;
+    }
+}
+
 otis_code axes_find(int32_t size, const double *weights, const double *structure,
                     const double *transposed, double *axes, double eigenvalues[AXES],
                     otis_error *error) {
@@ -124,11 +132,11 @@ otis_code axes_find(int32_t size, const double *weights, const double *structure
         eigenvalues[k] = find_axis(&search, mean_row, axes, k);
 
     /* A first point on a mirror line of the shape misses an axis that crosses the mirror. */
-    if (fabs(eigenvalues[1]) > 1.01 * fabs(eigenvalues[0])) {
-        memcpy(search.image, axes, size * sizeof *axes);
-        memcpy(axes, axes + stride, size * sizeof *axes);
-        memcpy(axes + stride, search.image, size * sizeof *axes);
-        memcpy(eigenvalues, (double[]){eigenvalues[1], eigenvalues[0]}, AXES * sizeof *eigenvalues);
-    }
+    for (int pass = 1; pass < AXES; pass++)
+        for (int k = 1; k < AXES; k++)
+            if (fabs(eigenvalues[k]) > 1.01 * fabs(eigenvalues[k - 1])) {
+                swap(eigenvalues + k - 1, eigenvalues + k, 1);
+                swap(axes + (k - 1) * stride, axes + k * stride, size);
+            }
     return OTIS_OK;
 }

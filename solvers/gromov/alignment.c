@@ -63,7 +63,7 @@ Leaning alignment_leaning(Gradient *gradient, const Problem *problem) {
             continue;
         double slope = features.of[k][k] - scale * x->tilts[k] * y->tilts[k];
         leaning.likeliest.overlap[k] = slope > rounding ? -1 : 1;
-        if (fabs(slope) < certainty + rounding) {
+        if (k < MIRRORED_AXES && fabs(slope) < certainty + rounding) {
             certainty = fabs(slope);
             leaning.doubtful = k;
         }

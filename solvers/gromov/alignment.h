@@ -10,6 +10,9 @@
 
 #include "solvers/gromov/gradient.h"
 
+/* The first axes, whose mirror images are worth a start. A later one only breaks ties. */
+enum { MIRRORED_AXES = 2 };
+
 /* All 0 is the product plan. */
 typedef struct {
     double overlap[AXES]; /* x_k' P y_k */

@@ -63,7 +63,7 @@ static otis_code start_aligned(Contest *contest, Alignment alignment, otis_error
  * both. */
 static otis_code start_mirrored(Contest *contest, int64_t image, otis_error *error) {
     Alignment alignment = contest->leaning.likeliest;
-    for (int k = 0; k < AXES; k++)
+    for (int k = 0; k < MIRRORED_AXES; k++)
         if (image & (k == contest->leaning.doubtful ? 1 : 2))
             alignment.overlap[k] *= -1;
     return start_aligned(contest, alignment, error);
@@ -140,7 +140,7 @@ static otis_code first_start(Contest *contest, otis_error *error) {
 static otis_code further_start(Contest *contest, int64_t start, otis_error *error) {
     Random random = random_stream(contest->settings->seed, start);
     int64_t images = 1;
-    for (int k = 0; k < AXES; k++)
+    for (int k = 0; k < MIRRORED_AXES; k++)
         images *= contest->leaning.likeliest.overlap[k] != 0 ? 2 : 1;
     TRY(start <= images ? start_mirrored(contest, start - 1, error)
                         : start_at_random(contest, &random, error));

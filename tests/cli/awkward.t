@@ -49,7 +49,7 @@ def a_convex_problem_converges_in_few_steps():
     verified(spaces, "--metric gw --max-iter 3000")
 
 
-@tap.test_each([(5, 5), (3, 3, 6), (4, 7)])
+@tap.test_each([(5, 5), (3, 3, 3), (3, 3, 6), (4, 7)])
 def jittered_and_turned_copies_of_a_lattice_are_close(shape):
     random = np.random.default_rng(0)
     lattice = np.array(list(np.ndindex(shape)), dtype=float)

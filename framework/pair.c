@@ -11,7 +11,7 @@ otis_code pair_solvers_init(PairSolvers *solvers, int threads, const Kernels *ke
 static otis_code match_with_itself(Buffer *entries, const Prepared *x, Solution *solution,
                                    otis_error *error) {
     TRY(buffer_resize(entries, x->size * (int64_t)sizeof(Entry), error));
-    *solution = (Solution){0, OTIS_CONVERGED, {x->size, entries->data}};
+    *solution = (Solution){.plan = {x->size, entries->data}};
     for (int32_t i = 0; i < x->size; i++)
         solution->plan.entries[i] = (Entry){i, i, x->weights[i]};
     return OTIS_OK;

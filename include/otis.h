@@ -74,6 +74,9 @@ typedef enum {
     OTIS_STRUCTURE_GEODESIC
 } otis_structure;
 
+/* L(C_ik, D_jl) in GW and FGW: (c - d)^2; c log(c / d) - c + d; |c - d|. */
+typedef enum { OTIS_LOSS_SQUARE, OTIS_LOSS_KL, OTIS_LOSS_ABSOLUTE } otis_loss;
+
 /* Told the share of the work that is done, in [0, 1], about a hundred times a second and always on
  * the calling thread. Returning false stops the call with OTIS_STOPPED. */
 typedef bool (*otis_progress)(void *context, double done);
@@ -90,6 +93,10 @@ typedef struct {
     otis_structure structure;
     double unreachable; /* distance with no path, as a multiple of the largest finite one */
     int64_t neighbors;  /* of each point in the graph behind OTIS_STRUCTURE_GEODESIC */
+
+    otis_loss loss;
+    double mass;       /* above 0: move only so much, and keep the weights as they are */
+    bool semi_relaxed; /* the second marginal is free */
 
     int64_t starts;   /* 0: one start, or eight for spaces of up to 7 points */
     int64_t seed;     /* of the random starts */

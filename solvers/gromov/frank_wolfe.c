@@ -185,6 +185,7 @@ otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, Stopping
         TRY(sum_mixture(work, problem, &solution->plan, error));
         solution->value = problem_objective(problem, solution->plan, INFINITY);
     }
+    solution->u = solution->v = NULL;
     solution->status = descent.unfinished ? OTIS_ITERATION_LIMIT : OTIS_CONVERGED;
     return OTIS_OK;
 }

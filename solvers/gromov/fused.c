@@ -5,8 +5,9 @@ Fused fused_workspace(const Kernels *kernels) {
 }
 
 double fused_bytes(int64_t rows, int64_t cols, double alpha) {
-    int matrices = (alpha < 1) + (alpha > 0 ? 3 : 0);
-    return matrices * (double)padded(rows) * (double)padded(cols) * sizeof(double);
+    int matrices = alpha == 0 ? 0 : 3 + (alpha < 1);
+    return matrices * (double)padded(rows) * (double)padded(cols) * sizeof(double) +
+           transport_bytes(rows, cols);
 }
 
 static otis_code reserve(Fused *work, const Problem *problem, otis_error *error) {
@@ -20,17 +21,14 @@ static otis_code reserve(Fused *work, const Problem *problem, otis_error *error)
     return OTIS_OK;
 }
 
-/* (1 - alpha) M */
-static void fill_cost(Fused *work, const Problem *problem, const otis_settings *settings) {
-    const Kernels *kernels = work->starts.frank_wolfe.simplex.kernels;
-    Combination cost = {.term = TERM_SQUARED,
-                        .rows = problem->x->size,
-                        .cols = problem->y->size,
-                        .depth = problem->x->feature_dim,
-                        .left = problem->x->features,
-                        .right = problem->y->features,
-                        .scale = 1 - problem->alpha,
-                        .out = work->cost};
+Cost fused_feature_cost(const Prepared *x, const Prepared *y, const otis_settings *settings) {
+    Cost cost = {.rows = x->size,
+                 .cols = y->size,
+                 .term = TERM_SQUARED,
+                 .scale = 1 - settings->alpha,
+                 .depth = x->feature_dim,
+                 .x = x->features,
+                 .y = y->features};
     if (settings->use == OTIS_USE_LABELS)
         cost.term = TERM_UNEQUAL;
     else if (settings->cost == OTIS_COST_CITYBLOCK)
@@ -39,7 +37,7 @@ static void fill_cost(Fused *work, const Problem *problem, const otis_settings *
         cost.term = TERM_SQUARED_THEN_ROOT;
     else if (settings->cost == OTIS_COST_COSINE)
         cost.scale /= 2;
-    kernels->combine(&cost);
+    return cost;
 }
 
 otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
@@ -47,17 +45,15 @@ otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
                       otis_error *error) {
     Problem problem = {.x = x, .y = y, .alpha = settings->alpha};
     Simplex *simplex = &work->starts.frank_wolfe.simplex;
+    Cost cost = fused_feature_cost(x, y, settings);
+    if (problem.alpha == 0)
+        return transport_solve(simplex, &cost, problem_marginals(&problem), settings->max_iter,
+                               poll, solution, error);
     TRY(simplex_reset(simplex, problem_marginals(&problem), error));
     if (problem.alpha < 1) {
         TRY(reserve(work, &problem, error));
-        fill_cost(work, &problem, settings);
+        cost_fill(simplex->kernels, &cost, 0, x->size, work->cost);
         problem.cost = work->cost;
-    }
-    if (problem.alpha == 0) {
-        if (settings->max_iter > 0)
-            simplex->pivots_left = settings->max_iter;
-        simplex_start_corner(simplex, NULL, NULL);
-        return simplex_solve(simplex, problem.cost, poll, solution, error);
     }
     return starts_run(&work->starts, &problem, settings, poll, solution, error);
 }

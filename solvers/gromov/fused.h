@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solvers/gromov/starts.h"
+#include "solvers/transport/transport.h"
 
 /* A workspace, which only grows. It carries nothing from one pair to the next. */
 typedef struct {
@@ -15,6 +16,9 @@ Fused fused_workspace(const Kernels *kernels);
 
 /* What a workspace takes for a pair of these sizes. */
 double fused_bytes(int64_t rows, int64_t cols, double alpha);
+
+/* (1 - alpha) M */
+Cost fused_feature_cost(const Prepared *x, const Prepared *y, const otis_settings *settings);
 
 /* Solves the problem at settings->alpha, with x as the rows. The plan is the workspace's, until its
  * next use. */

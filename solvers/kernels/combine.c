@@ -27,7 +27,7 @@ INLINE void combine_tile(Combination job, Term term, int64_t row, int64_t col, i
         }
     }
     for (int64_t k = 0; k < job.depth; k++) {
-        const double *left = job.left + (job.picks ? job.picks[k] : k) * padded(job.rows) + row;
+        const double *left = job.left + (job.picks ? job.picks[k] : k) * job.left_stride + row;
         const Reals *right = (const Reals *)(job.right + k * stride + col);
         UNROLLED for (int i = 0; i < TILE_ROWS; i++) {
             UNROLLED for (int j = 0; j < vectors; j++) {
@@ -66,9 +66,12 @@ INLINE void combine_all(Combination job, Term term) {
 }
 
 void KERNEL(combine)(const Combination *combination) {
+    Combination job = *combination;
+    if (job.left_stride == 0)
+        job.left_stride = padded(job.rows);
     UNROLLED for (Term term = TERM_PRODUCT; term <= TERM_UNEQUAL; term++) {
-        if (term == combination->term)
-            combine_all(*combination, term);
+        if (term == job.term)
+            combine_all(job, term);
     }
 }
 

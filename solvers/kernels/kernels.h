@@ -21,7 +21,8 @@ typedef struct {
     int32_t rows;
     int32_t cols;
     int64_t depth;
-    const double *left; /* padded, with `rows` columns */
+    const double *left;  /* padded, with `rows` columns */
+    int64_t left_stride; /* 0 for padded(rows) */
     const int32_t *picks;
     const double *right; /* padded, depth x cols */
     double scale;

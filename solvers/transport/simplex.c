@@ -252,6 +252,8 @@ otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, 
         TRY(simplex_round(simplex, cost, 0, poll, &optimal, error));
     optimal = optimal || happens_to_be_optimal(simplex, cost);
     solution->status = optimal ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT;
+    solution->u = simplex->u;
+    solution->v = simplex->v;
     solution->plan = basis_plan(&simplex->basis, simplex->entries);
     solution->value = plan_inner(solution->plan, cost, padded(simplex->basis.marginals.cols));
     return OTIS_OK;
@@ -262,5 +264,5 @@ void simplex_free(Simplex *simplex) {
     link_tree_free(&simplex->link_tree);
     buffer_free(&simplex->candidates);
     pool_free(&simplex->pool);
-    *simplex = (Simplex){.kernels = simplex->kernels};
+    *simplex = (Simplex){.kernels = simplex->kernels, .threads = simplex->threads};
 }

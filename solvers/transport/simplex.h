@@ -14,6 +14,7 @@
 /* A workspace. Set `kernels` and zero the rest. */
 typedef struct {
     const Kernels *kernels;
+    int threads;         /* that may share the pricing of a large problem; 0 is 1 */
     Basis basis;         /* the caller starts it, and may keep it from one cost to the next */
     int64_t pivots_left; /* the caller may lower it after simplex_reset */
     double ceiling;      /* on basic costs: rounds lower it, and a new cost needs INFINITY */
@@ -50,6 +51,8 @@ typedef struct {
     double value;
     otis_status status;
     Plan plan;
+    const double *u; /* of a linear problem, else NULL: u_i + v_j <= cost_ij, and = on the plan */
+    const double *v;
 } Solution;
 
 /* Rounds until the optimum, or until no pivots are left. The plan is the workspace's, until its

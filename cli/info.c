@@ -63,10 +63,11 @@ static void say_classes(const Invocation *invocation, const Census *census) {
     end_list(invocation, census->class_count);
 }
 
-static otis_code describe_spaces(Invocation *invocation, const char *operand, otis_error *error) {
+static otis_code describe_spaces(Invocation *invocation, const char *operand, MatrixRole as,
+                                 otis_error *error) {
     SCOPED(collection_free) Collection collection = {0};
     Census census;
-    TRY(operand_read(operand, &collection, error));
+    TRY(operand_read(operand, as, &collection, error));
     TRY(census_take(&collection, &invocation->pool, &census, error));
 
     command_say(invocation, "%s\n", operand);
@@ -142,7 +143,8 @@ static bool open_result(const char *operand, Pool *pool, Hdf5File **file) {
 }
 
 static otis_code run_info(Invocation *invocation, otis_error *error) {
-    TRY(command_parse(invocation, NULL, 0, error));
+    MatrixRole as = AS_POINTS;
+    TRY(command_parse(invocation, &(OptionGroup){AS_OPTIONS, &as}, 1, error));
     if (invocation->helped)
         return OTIS_OK;
     for (int k = 0; k < invocation->operand_count; k++) {
@@ -150,7 +152,7 @@ static otis_code run_info(Invocation *invocation, otis_error *error) {
         SCOPED(hdf5_close) Hdf5File *file = NULL;
         TRY(open_result(operand, &invocation->pool, &file)
                 ? describe_result(invocation, file, error)
-                : describe_spaces(invocation, operand, error));
+                : describe_spaces(invocation, operand, as, error));
     }
     return OTIS_OK;
 }

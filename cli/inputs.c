@@ -1,7 +1,5 @@
 #include "cli/inputs.h"
 
-#include "io/operand.h"
-
 static otis_code allocate(Inputs *inputs, int count, otis_error *error) {
     ALLOCATE(&inputs->pool, inputs->collections, count, error);
     ALLOCATE(&inputs->pool, inputs->paths, count, error);
@@ -10,7 +8,7 @@ static otis_code allocate(Inputs *inputs, int count, otis_error *error) {
 }
 
 static otis_code read_here(Inputs *inputs, int k, Buffer *packed, otis_error *error) {
-    TRY(operand_read(inputs->operands[k], inputs->collections + k, error));
+    TRY(operand_read(inputs->operands[k], inputs->as, inputs->collections + k, error));
     TRY(operand_absolute(inputs->operands[k], &inputs->pool, inputs->paths + k, error));
     return packed ? collection_pack(inputs->collections + k, packed, error) : OTIS_OK;
 }
@@ -26,9 +24,10 @@ static otis_code read_and_share(const Team *team, Inputs *inputs, int k, otis_er
     return team_agree(team, code, error);
 }
 
-otis_code inputs_read(const Team *team, const char *const *operands, int count, Inputs *inputs,
-                      otis_error *error) {
+otis_code inputs_read(const Team *team, const char *const *operands, int count, MatrixRole as,
+                      Inputs *inputs, otis_error *error) {
     inputs->operands = operands;
+    inputs->as = as;
     TRY(team_agree(team, allocate(inputs, count, error), error));
     for (int k = 0; k < count; k++)
         TRY(read_and_share(team, inputs, k, error));

@@ -16,6 +16,7 @@ typedef struct {
     otis_settings settings;
     RealList alphas;
     bool plans;
+    MatrixRole as;
 
     Inputs inputs;
     Progress progress;
@@ -78,6 +79,7 @@ static otis_code save(const Invocation *invocation, const Request *request, otis
     const Inputs *inputs = &request->inputs;
     PairwiseFile result = {.settings = request->settings,
                            .alphas = request->alphas,
+                           .as = request->as,
                            .input_count = inputs->count,
                            .rows = request->comparisons->first.count,
                            .cols = comparison_cols(request->comparisons),
@@ -141,12 +143,15 @@ static void say_summary(const Invocation *invocation, const Request *request) {
 static otis_code run_pairwise(Invocation *invocation, otis_error *error) {
     const Team *team = invocation->team;
     SCOPED(request_free) Request request = {.settings = otis_default_settings()};
-    OptionGroup groups[] = {{SETTINGS_OPTIONS, &request.settings}, {PAIRWISE_OPTIONS, &request}};
+    OptionGroup groups[] = {{SETTINGS_OPTIONS, &request.settings},
+                            {PAIRWISE_OPTIONS, &request},
+                            {AS_OPTIONS, &request.as}};
     TRY(command_parse(invocation, groups, COUNT_OF(groups), error));
     if (invocation->helped)
         return OTIS_OK;
     TRY(resolve_alphas(&request, error));
-    TRY(inputs_read(team, invocation->operands, invocation->operand_count, &request.inputs, error));
+    TRY(inputs_read(team, invocation->operands, invocation->operand_count, request.as,
+                    &request.inputs, error));
     TRY(team_agree(team, set_up(invocation, &request, error), error));
 
     double start = clock_seconds();

@@ -75,8 +75,8 @@ static otis_code read_result(Invocation *invocation, Request *request, otis_erro
 }
 
 static otis_code read_inputs(const Team *team, Request *request, otis_error *error) {
-    otis_code code =
-        inputs_read(team, request->operands, request->header.input_count, &request->inputs, error);
+    otis_code code = inputs_read(team, request->operands, request->header.input_count,
+                                 request->result.as, &request->inputs, error);
     if (code == OTIS_BAD_INPUT)
         text_append(error->message, sizeof error->message,
                     "; if an input has moved, name it with --data or --other");

@@ -92,6 +92,11 @@ static otis_code close_on_failure(otis_code code, Hdf5File **file) {
     return code;
 }
 
+bool hdf5_recognises(const char *path) {
+    hdf5_start();
+    return H5Fis_hdf5(path) > 0;
+}
+
 static otis_code open_file(const char *path, Hdf5File **file, otis_error *error) {
     struct stat status;
     REQUIRE(stat(path, &status) == 0 && access(path, R_OK) == 0, error, "%s: %s", path,

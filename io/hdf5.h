@@ -28,6 +28,9 @@ typedef struct Hdf5File Hdf5File;
  * before MPI_Init, or else MPI_Finalize crashes after a write to a full disk. */
 void hdf5_start(void);
 
+/* Whether the file has the signature of HDF5. */
+bool hdf5_recognises(const char *path);
+
 otis_code hdf5_open(const char *path, Hdf5File **file, otis_error *error);
 
 /* Refuses, as bad input, an output that could not be created, or that exists without `overwrite`.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/settings.h"
+#include "io/operand.h"
 #include "io/option_attributes.h"
 
 static Shape vector_of(int64_t count) {
@@ -26,6 +27,7 @@ static otis_code write_attributes(Hdf5File *file, const PairwiseFile *result, ot
     Shape per_alpha = result->alphas.count == 1 ? (Shape){0} : vector_of(result->alphas.count);
     const char *checksums[2] = {result->input_checksums[0].text, result->input_checksums[1].text};
     TRY(option_attributes_write(file, SETTINGS_OPTIONS, &result->settings, error));
+    TRY(option_attributes_write(file, AS_OPTIONS, &result->as, error));
     /* An attribute has room for 64 kB, and /alpha holds a longer list. */
     if (result->alphas.count <= 1000)
         TRY(hdf5_write(file, "alpha", HDF5_REAL, per_alpha, result->alphas.values, error));
@@ -96,6 +98,7 @@ static otis_code read_attributes(Hdf5File *file, Pool *pool, PairwiseFile *resul
     char **checksums;
     result->settings = otis_default_settings();
     TRY(option_attributes_read(file, SETTINGS_OPTIONS, &result->settings, pool, error));
+    TRY(option_attributes_read(file, AS_OPTIONS, &result->as, pool, error));
     TRY(hdf5_read(file, hdf5_has(file, "/alpha") ? "/alpha" : "alpha", HDF5_REAL, pool, &shape,
                   (void *)&result->alphas.values, error));
     result->alphas.count = shape_count(shape);

@@ -1,7 +1,7 @@
 /* The result of comparing all pairs, in an HDF5 file. docs/pairwise.md has the layout. */
 #pragma once
 
-#include "core/collection.h"
+#include "core/collection_stack.h"
 #include "core/hash.h"
 #include "core/option.h"
 #include "io/hdf5.h"
@@ -13,6 +13,7 @@
 typedef struct {
     otis_settings settings; /* but for `alpha` */
     RealList alphas;
+    MatrixRole as;
     int input_count; /* 1 or 2 */
     const char *inputs[2];
     ChecksumText input_checksums[2];

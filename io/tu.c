@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "core/collection_arrays.h"
 #include "core/text.h"
@@ -341,4 +342,20 @@ otis_code tu_read(const char *folder, Collection *collection, otis_error *error)
     TRY(read_edges(&reader, error));
     TRY(collection_name_spaces(collection, reader.name, error));
     return error_within(collection_finish(collection, error), error, "%s", folder);
+}
+
+otis_code tu_refuse_member(const char *path, otis_error *error) {
+    const char *file = basename(path);
+    if (!text_ends_with(file, ".txt") || access(path, F_OK) != 0)
+        return OTIS_OK;
+    SCOPED(reader_free) Reader reader = {0};
+    char *folder;
+    TRY(text_format(&reader.pool, &folder, error, "%.*s", (int)(file - path), path));
+    reader.folder = *folder ? folder : ".";
+    if (find_name(&reader, NULL) != OTIS_OK)
+        return OTIS_OK;
+    size_t length = strlen(reader.name);
+    REQUIRE(strncmp(file, reader.name, length) != 0 || file[length] != '_', error,
+            "%s: is one file of a TU data set; name its folder, %s", path, reader.folder);
+    return OTIS_OK;
 }

@@ -7,3 +7,6 @@
 /* The result is finished; graph k, counted from 0, is named NAME@k. Its edges are sorted, so they
  * do not depend on how the file lists them. */
 otis_code tu_read(const char *folder, Collection *collection, otis_error *error);
+
+/* Refuses a file that is part of a TU folder, with a hint to name the folder. */
+otis_code tu_refuse_member(const char *path, otis_error *error);

@@ -18,7 +18,7 @@ static void save(const char *path, const Collection *collection) {
 
 static otis_code try_operand(const char *operand) {
     SCOPED(collection_free) Collection collection = {0};
-    return operand_read(operand, &collection, &scratch_error);
+    return operand_read(operand, AS_POINTS, &collection, &scratch_error);
 }
 
 static otis_code try_file(Hdf5File *file) {
@@ -31,7 +31,7 @@ TEST(reading_undoes_writing) {
         SCOPED(collection_free) Collection original = scratch_collection(seed);
         SCOPED(collection_free) Collection copy = {0};
         save("spaces.h5", &original);
-        assert_ok(operand_read("./spaces.h5", &copy, &scratch_error));
+        assert_ok(operand_read("./spaces.h5", AS_POINTS, &copy, &scratch_error));
         assert_ok(collection_name_spaces(&original, "spaces.h5", &scratch_error));
         assert_same_collection(&original, &copy);
     }
@@ -120,7 +120,7 @@ TEST(an_operand_selects_spaces) {
         char *absolute;
         assert_ok(operand_absolute(cases[k].operand, &collection.pool, &absolute, &scratch_error));
         assert_int_equal(absolute[0], '/');
-        assert_ok(operand_read(absolute, &collection, &scratch_error));
+        assert_ok(operand_read(absolute, AS_POINTS, &collection, &scratch_error));
         assert_int_equal(collection.count, cases[k].count);
         assert_string_equal(collection.names[0], cases[k].first);
     }

@@ -1,9 +1,5 @@
-/* A text file of numbers, one row a line.
- *
- * Fields are separated by semicolons, commas or blanks, whichever of these the first row has, and
- * may be quoted. Lines end in LF, CRLF or CR. Empty rows and lines that start with "# " are
- * skipped.
- */
+/* A text file of finite numbers and nothing else, with rows as in io/lines.h. Fields are separated
+ * by semicolons, commas or blanks, whichever of these the first row has. */
 #pragma once
 
 #include "core/memory.h"

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,6 +12,20 @@ TEST(reals_are_those_of_strtod_to_the_last_bit) {
         char text[64];
         double scale = (double)((int64_t)1 << random_below(&random, 50));
         snprintf(text, sizeof text, "%.*f", trial % 18, scale * random_normal(&random));
+        double value;
+        double expected = strtod(text, NULL);
+        assert_true(text_to_real(text, &value));
+        assert_memory_equal(&value, &expected, sizeof value);
+    }
+}
+
+TEST(so_are_long_reals_next_to_the_middle_of_two_doubles) {
+    Random random = random_stream(2, 0);
+    for (int trial = 0; trial < 100000; trial++) {
+        char text[64];
+        double low = ldexp(random_normal(&random), (int)random_below(&random, 100) - 40);
+        long double middle = ((long double)low + nextafter(low, INFINITY)) / 2;
+        snprintf(text, sizeof text, trial % 2 ? "%.*Le" : "%.*Lg", 16 + trial % 5, middle);
         double value;
         double expected = strtod(text, NULL);
         assert_true(text_to_real(text, &value));
@@ -38,6 +53,7 @@ TEST(integers_are_exact_or_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reals_are_those_of_strtod_to_the_last_bit),
+        cmocka_unit_test(so_are_long_reals_next_to_the_middle_of_two_doubles),
         cmocka_unit_test(only_a_whole_finite_decimal_is_a_real),
         cmocka_unit_test(integers_are_exact_or_refused),
     };

@@ -1,5 +1,7 @@
 #include "io/array_dataset.h"
 
+#include <string.h>
+
 #include "core/text.h"
 
 enum { MAX_LISTED = 8 };
@@ -22,7 +24,7 @@ static otis_code find_choices(Hdf5File *file, Pool *pool, Choices *choices, otis
     int64_t count;
     TRY(hdf5_list(file, pool, &names, &count, error));
     for (int64_t k = 0; k < count; k++) {
-        if (names[k][0] != '/')
+        if (names[k][0] != '/' || names[k][1] == '#') /* MATLAB's own, such as #refs# */
             continue;
         /* A lone dataset is chosen whatever it holds, so that reading it says what is wrong. */
         bool alone = k == count - 1 && (k == 0 || names[k - 1][0] != '/');
@@ -50,9 +52,9 @@ static otis_code find_dataset(Hdf5File *file, const char *wanted, Pool *pool, ch
     TRY(find_choices(file, pool, &choices, error));
     REQUIRE(choices.count > 0, error, "%s: holds no array of numbers", path);
     REQUIRE(!wanted, error, "%s: has no array '%s'; it has %s", path, wanted, choices.list);
-    REQUIRE(choices.count == 1, error, "%s: has %sseveral arrays (%s); name one, as in %s:%s", path,
-            hdf5_has(file, "/offsets") ? "" : "no /offsets, as a collection would, but ",
-            choices.list, path, choices.first + 1);
+    REQUIRE(choices.count == 1, error, "%s: has several arrays (%s); name one, as in %s:%s%s", path,
+            choices.list, basename(path), choices.first + 1,
+            hdf5_has(file, "/offsets") ? "" : "; a collection would need /offsets");
     *name = choices.first;
     return OTIS_OK;
 }

@@ -19,24 +19,30 @@ typedef struct {
     bool integer_beside; /* the first column */
 } Reader;
 
-static const char *advice(const char *field, int64_t row, int64_t col) {
-    if (strchr(field, ',') && !csv_is_name(field))
-        return "; write decimals with a point, and no thousands separators";
+static const char *advice(const CsvLayout *layout, const char *field, int64_t row, int64_t col) {
+    bool in_first_line = row == 0 && !layout->has_header;
+    bool in_first_column = col == 0 && !layout->has_index && layout->cols > 1;
+    if (*field == '\0' && in_first_line && in_first_column)
+        return "; if this is a header, call its first column 'index'";
     if (!csv_is_name(field))
-        return "";
-    if (row == 0)
-        return "; a header is one row, of names only";
-    return col == 0 ? "; an index column holds names only, or is headed 'index'" : "";
+        return strchr(field, ',') ? "; write decimals with a point, and no thousands separators"
+                                  : "";
+    if (in_first_column)
+        return "; an index column holds names only, or is headed 'index'";
+    return "; text belongs in the first row, if that has no numbers, or in the first column";
 }
 
-static otis_code parse_value(const char *field, int64_t row, int64_t col, double *value,
-                             otis_error *error) {
+static otis_code read_value(Reader *reader, const char *field, int64_t row, int64_t col,
+                            otis_error *error) {
+    const CsvLayout *layout = &reader->layout;
+    double *value = reader->values + row * layout->cols + col;
     if (text_to_real(field, value))
         return OTIS_OK;
-    REQUIRE(*field, error, "a value is missing%s",
-            row + col == 0 ? "; if this is a header, call its first column 'index'" : "");
-    REQUIRE(csv_is_infinity(field), error, "'%.40s' is not a number%s", field,
-            advice(field, row, col));
+    int64_t column = col + 1 + layout->has_index;
+    REQUIRE(*field, error, "column %" PRId64 ": a value is missing%s", column,
+            advice(layout, field, row, col));
+    REQUIRE(csv_is_infinity(field), error, "column %" PRId64 ": '%.40s' is not a number%s", column,
+            field, advice(layout, field, row, col));
     *value = *field == '-' ? -INFINITY : INFINITY;
     return OTIS_OK;
 }
@@ -64,17 +70,15 @@ static otis_code read_row(Reader *reader, char *line, int64_t row, otis_error *e
     const CsvLayout *layout = &reader->layout;
     REQUIRE(layout->has_header || !has_decimal_comma(line), error,
             "'%.40s' looks like one number; write decimals with a point", line);
-    if (layout->has_index)
-        line_next_field(&line, layout->separator);
+    const char *name = layout->has_index ? line_next_field(&line, layout->separator) : "";
+    REQUIRE(row < layout->rows - 1 || strcasecmp(name, "total") != 0, error,
+            "looks like a row of totals; delete it, or give it another name");
     int64_t col = 0;
     for (; line; col++) {
         const char *field = line_next_field(&line, layout->separator);
         if (col >= layout->cols)
             continue;
-        otis_code code =
-            parse_value(field, row, col, reader->values + row * layout->cols + col, error);
-        if (code != OTIS_OK)
-            return error_within(code, error, "column %" PRId64, col + 1 + layout->has_index);
+        TRY(read_value(reader, field, row, col, error));
         note_spelling(reader, field, row, col);
     }
     REQUIRE(col == layout->cols, error,

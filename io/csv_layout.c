@@ -17,6 +17,11 @@ static bool is_among(const char *field, const char *const *words) {
     return *words != NULL;
 }
 
+static bool is_index_name(const char *field) {
+    const char *last_word = strrchr(field, '_');
+    return is_among(field, INDEX_NAMES) || (last_word && strcasecmp(last_word, "_id") == 0);
+}
+
 bool csv_is_infinity(const char *field) {
     field += *field == '+' || *field == '-';
     return strcasecmp(field, "inf") == 0 || strcasecmp(field, "infinity") == 0;
@@ -32,7 +37,8 @@ bool csv_is_name(const char *field) {
         start++;
     if (*start)
         return isalpha((uint8_t)*start) || strchr(field, '_');
-    return (uint8_t)*field > INT8_MAX; /* in another script */
+    /* Another script, but not its full-width digits. */
+    return (uint8_t)*field > INT8_MAX && strncmp(field, "\xef\xbc", 2) != 0;
 }
 
 /* What is known of a row or column of fields. */
@@ -141,7 +147,7 @@ static bool is_quoted_as_by_r(const Margins *margins, bool with_index) {
 static bool heads_an_index(const Margins *margins) {
     Run beside = margins->beside;
     if (*margins->corner)
-        return beside.count > 0 && is_among(margins->corner, INDEX_NAMES);
+        return beside.count > 0 && is_index_name(margins->corner);
     return beside.names > 0 || all_names(margins->below) || is_quoted_as_by_r(margins, true) ||
            (is_numbering(beside) && is_numbering(margins->below)) ||
            (counts_from(beside, 0) && beside.count > 1);

@@ -44,6 +44,7 @@ TEST(a_matrix_is_the_same_however_it_is_saved) {
         "\tx 1\ty 1\nNew York\t1.5\t2\nRome, IT\t-3\t4\nOslo\t5\t6\n",
         "city,x,y\nNew York,1.5,2\n\"Rome, IT\",-3,4\nOslo,5,6\n",
         "ID,x,y\n7,1.5,2\n3,-3,4\n9,5,6\n",
+        "cell_id,x,y\n7,1.5,2\n3,-3,4\n9,5,6\n",
         "a,1.5,2\nb,-3,4\nc,5,6\n",
         /* R */
         "\"\",\"V1\",\"V2\"\n\"1\",1.5,2\n\"2\",-3,4\n\"3\",5,6\n",
@@ -94,6 +95,7 @@ TEST(faulty_or_ambiguous_text_is_refused) {
         {"\"0,5\",\"1,5\"\n", "decimals with a point"},
         {"w\n0,5\n0,25\n", "decimals with a point"},
         {"2,5\n3,05\n", "decimals with a point"},
+        {"a,1\nb,2\nTotal,3\n", "line 3: looks like a row of totals"},
         {"PK\3\4", "NPZ"},
     };
     for (int k = 0; k < COUNT_OF(cases); k++) {

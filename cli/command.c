@@ -67,7 +67,7 @@ static otis_code describe_option(const Option *option, const void *target, Pool 
         TRY(text_format(pool, help, error, "%s [%s]", *help,
                         option_choices_text(option, ", ").text));
     OptionText value = option_value_text(option, target);
-    if (*value.text)
+    if (*value.text && strcmp(value.text, "nan") != 0)
         TRY(text_format(pool, help, error, "%s (default: %s)", *help, value.text));
     return OTIS_OK;
 }
@@ -165,6 +165,13 @@ static otis_code print_help(Parser *parser, const Command *command, otis_error *
     return OTIS_OK;
 }
 
+otis_code command_spare_input(const Invocation *invocation, const char *operand,
+                              otis_error *error) {
+    REQUIRE(!operand_reads_file(operand, invocation->output), error,
+            "%s: is also an input, and would be lost; name another output", invocation->output);
+    return OTIS_OK;
+}
+
 static otis_code check_output(const Invocation *invocation, otis_error *error) {
     const Command *command = invocation->command;
     REQUIRE(invocation->output, error, "%s needs an output: add -o OUT.h5", command->name);
@@ -172,8 +179,8 @@ static otis_code check_output(const Invocation *invocation, otis_error *error) {
         const char *operand = invocation->operands[k];
         bool harmless = command->keeps_inputs && operand_is_whole(operand) &&
                         !text_ends_with(invocation->output, ".txt");
-        REQUIRE(harmless || !operand_reads_file(operand, invocation->output), error,
-                "%s: is also an input, and would be lost; name another output", invocation->output);
+        if (!harmless)
+            TRY(command_spare_input(invocation, operand, error));
     }
     return hdf5_check_output(invocation->output, invocation->overwrite, error);
 }

@@ -43,13 +43,17 @@ struct Command {
     bool keeps_inputs; /* the output holds every space that was read, so it may replace an input */
 };
 
-extern const Command PAIRWISE_COMMAND, VERIFY_COMMAND, IMPORT_COMMAND, GENERATE_COMMAND,
-    INFO_COMMAND;
+extern const Command SOLVE_COMMAND, PAIRWISE_COMMAND, VERIFY_COMMAND, IMPORT_COMMAND,
+    GENERATE_COMMAND, INFO_COMMAND;
 
 /* Parses the operands, the common options and those of `groups`. For a command that writes,
  * also checks the output, on rank 0. Collective where the command is distributed. */
 otis_code command_parse(Invocation *invocation, const OptionGroup *groups, int group_count,
                         otis_error *error);
+
+/* Refuses an output that would replace the file of this operand. command_parse sees to the plain
+ * operands, so this is for those of options. */
+otis_code command_spare_input(const Invocation *invocation, const char *operand, otis_error *error);
 
 /* Prints part of the summary, on rank 0 and unless --quiet was given. */
 void command_say(const Invocation *invocation, const char *format, ...)

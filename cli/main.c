@@ -7,8 +7,8 @@
 #include "cli/command.h"
 #include "framework/driver/ranks.h"
 
-static const Command *const COMMANDS[] = {&PAIRWISE_COMMAND, &VERIFY_COMMAND, &IMPORT_COMMAND,
-                                          &GENERATE_COMMAND, &INFO_COMMAND};
+static const Command *const COMMANDS[] = {&SOLVE_COMMAND,  &PAIRWISE_COMMAND, &VERIFY_COMMAND,
+                                          &IMPORT_COMMAND, &GENERATE_COMMAND, &INFO_COMMAND};
 
 static void print_overview(void) {
     printf("Usage: otis COMMAND [OPERAND...] [OPTION...]\n"

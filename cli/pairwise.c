@@ -6,9 +6,9 @@
 
 #include "cli/inputs.h"
 #include "cli/progress.h"
+#include "cli/summary.h"
 #include "core/clock.h"
 #include "core/settings.h"
-#include "core/structure.h"
 #include "core/text.h"
 #include "io/pairwise_file.h"
 
@@ -97,43 +97,14 @@ static otis_code save(const Invocation *invocation, const Request *request, otis
     return hdf5_commit(file, error);
 }
 
-/* Much is chosen by what the spaces hold, so the summary says what that came to. */
-static void say_problem(const Invocation *invocation, const Request *request) {
-    const otis_settings *settings = &request->settings;
-    Needs needs = {0};
-    command_say(invocation, "%s", settings->metric);
-    for (int64_t k = 0; k < request->alphas.count; k++) {
-        double alpha = request->alphas.values[k];
-        needs.features |= needs_at(alpha).features;
-        needs.structure |= needs_at(alpha).structure;
-        if (isnan(request->comparisons->metric->alpha))
-            command_say(invocation, "%s%g", k > 0 ? ", " : " at alpha ", alpha);
-    }
-    if (needs.features && settings->use != OTIS_USE_LABELS)
-        command_say(invocation, "; cost: %s on %s", COST_NAMES[settings->cost],
-                    USE_NAMES[settings->use]);
-    else if (needs.features)
-        command_say(invocation, "; cost: %slabels that differ", settings->wl > 0 ? "WL " : "");
-    for (int k = 0; needs.structure && k < request->inputs.count; k++) {
-        otis_structure used;
-        structure_resolve(request->inputs.collections[k].spaces, settings->structure, &used);
-        command_say(invocation, "%s%s", k > 0 ? " against " : "; structure: ",
-                    used == OTIS_STRUCTURE_DEFAULT ? "the given matrices" : STRUCTURE_NAMES[used]);
-    }
-    command_say(invocation, "\n");
-}
-
 static void say_summary(const Invocation *invocation, const Request *request) {
-    const Team *team = invocation->team;
     const PairwiseResult *result = &request->result;
     int64_t pairs = request->alphas.count * pair_count(request->comparisons);
-    say_problem(invocation, request);
+    say_problem(invocation, request->comparisons, request->alphas.count);
     command_say(invocation, "%" PRId64 " pair%s", pairs, plural(pairs));
     if (result->solved < pairs)
         command_say(invocation, " (%" PRId64 " without duplicates)", result->solved);
-    command_say(invocation, " in %s, on %d rank%s of %d thread%s\n",
-                duration_text(request->seconds).text, team->size, plural(team->size), team->threads,
-                plural(team->threads));
+    say_effort(invocation, request->seconds);
     if (result->unsettled > 0)
         command_say(invocation, "%" PRId64 " stopped at --max-iter, and are marked in /status\n",
                     result->unsettled);

@@ -45,10 +45,12 @@ bool progress_show(void *context, double done) {
         return true;
     char line[160];
     double rate = done * progress->total / elapsed;
-    if (done > 0)
+    if (done > 0 && progress->total != 1)
         snprintf(line, sizeof line, "%3.0f%%, %.*f %s/s, %s left", floor(100 * done),
                  rate < 10 ? 2 : 0, rate, progress->items,
                  duration_text(ceil(elapsed * (1 - done) / done)).text);
+    else if (progress->total == 1)
+        snprintf(line, sizeof line, "still at work after %s", duration_text(elapsed).text);
     else
         snprintf(line, sizeof line, "  0%% after %s", duration_text(elapsed).text);
 

@@ -31,3 +31,7 @@ static inline double plan_inner(Plan plan, const double *matrix, int64_t stride)
 
 /* Puts the entries in row-major order. */
 void plan_sort(Plan plan);
+
+/* Refuses a plan from outside with an entry out of range, or a mass that is negative or not finite.
+ */
+otis_code plan_check(const otis_plan *plan, otis_error *error);

@@ -1,6 +1,7 @@
 /* The public entry points: they check their arguments, and run on a team of threads. */
 #include "core/space.h"
 #include "framework/pairwise.h"
+#include "framework/solve.h"
 
 static otis_code check_list(SpaceList list, otis_error *error) {
     REQUIRE(list.spaces && list.count > 0, error, "%s has no spaces", list.name);
@@ -33,4 +34,52 @@ otis_code otis_pairwise(const otis_space *first, int64_t first_count, const otis
     else
         otis_plans_free(&result.plans);
     return code;
+}
+
+/* `names` are those of the two spaces in messages. */
+static otis_code solve_pair(const otis_space spaces[2], const char *const names[2],
+                            const double *cost, const otis_settings *settings, otis_extras extras,
+                            otis_solution *solution, otis_error *error) {
+    Team team;
+    Task task;
+    for (int side = 0; side < 2; side++)
+        TRY(error_within(space_check(spaces + side, error), error, "%s", names[side]));
+    TRY(team_of_threads(settings->threads, &team, error));
+    TRY(task_init(&task, (SpaceList){spaces, 1, cost ? "the cost matrix" : names[0]},
+                  (SpaceList){spaces + 1, 1, names[1]}, cost, settings, extras, error));
+    Pool pool = {0};
+    otis_code code = solve_task(&team, &task, &pool, solution, error);
+    solution->memory = pool.newest;
+    if (code != OTIS_OK)
+        otis_solution_free(solution);
+    return code;
+}
+
+otis_code otis_solve(const otis_space *a, const otis_space *b, const otis_settings *settings,
+                     const otis_extras *extras, otis_solution *solution, otis_error *error) {
+    if (solution)
+        *solution = (otis_solution){0};
+    REQUIRE(a && b && settings && solution, error,
+            "`a`, `b`, `settings` and `solution` must not be NULL");
+    return solve_pair((otis_space[]){*a, *b}, (const char *[]){"`a`", "`b`"}, NULL, settings,
+                      extras ? *extras : (otis_extras){0}, solution, error);
+}
+
+otis_code otis_solve_cost(const otis_cost_matrix *problem, const otis_settings *settings,
+                          otis_solution *solution, otis_error *error) {
+    if (solution)
+        *solution = (otis_solution){0};
+    REQUIRE(problem && problem->cost && settings && solution, error,
+            "`problem`, its `cost`, `settings` and `solution` must not be NULL");
+    otis_space spaces[] = {{problem->rows, .weights = problem->a},
+                           {problem->cols, .weights = problem->b}};
+    return solve_pair(spaces, (const char *[]){"the rows", "the columns"}, problem->cost, settings,
+                      (otis_extras){0}, solution, error);
+}
+
+void otis_solution_free(otis_solution *solution) {
+    if (!solution)
+        return;
+    pool_free(&(Pool){solution->memory});
+    *solution = (otis_solution){0};
 }

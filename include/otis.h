@@ -140,6 +140,81 @@ OTIS_API otis_code otis_pairwise(const otis_space *first, int64_t first_count,
                                  const otis_settings *settings, double *values, uint8_t *status,
                                  otis_plans *plans, otis_error *error);
 
+/* A sparse plan of rows x cols: entry k moves mass[k] from point row[k] to point col[k]. */
+typedef struct {
+    int64_t rows;
+    int64_t cols;
+    int64_t count;
+    int64_t *row;
+    int64_t *col;
+    double *mass;
+} otis_plan;
+
+/* The answer to one problem. An array that does not apply is NULL. */
+typedef struct {
+    double value;
+    otis_status status;
+    otis_plan plan; /* in row-major order; its arrays are NULL for "gaussian" */
+
+    /* The potentials of a balanced linear problem, for every point and in the units of the cost.
+     * Once it has converged, u_i + v_j <= cost_ij up to rounding, with equality on the plan. */
+    double *u;
+    double *v;
+
+    double bound; /* no plan has a lower value; NAN unless it was asked for */
+    int64_t start_count;
+    double *start_values; /* where each start of GW or FGW ended; `value` is the least */
+
+    /* "gaussian": the optimal map takes x to map_matrix x + map_shift. */
+    int64_t map_dim;
+    double *map_matrix; /* map_dim x map_dim */
+    double *map_shift;  /* map_dim */
+
+    void *memory; /* owns the arrays */
+} otis_solution;
+
+/* Accepts NULL, and a solution that a failed call has left. */
+OTIS_API void otis_solution_free(otis_solution *solution);
+
+/* What only a single GW or FGW problem takes. */
+typedef struct {
+    /* Borrowed, or NULL. The first start descends from this plan, which must have the marginals of
+     * the problem. Entries may come in any order, and those at one place add up. */
+    const otis_plan *init;
+    bool bound; /* also find the lower bound TLB (Vayer 2020, section 2.2.3) */
+} otis_extras;
+
+/* Solves the problem of otis_pairwise for one pair, to the same bits. The plan has the points of
+ * `a` as its rows. Starts are spread over the threads. `extras` may be NULL. */
+OTIS_API otis_code otis_solve(const otis_space *a, const otis_space *b,
+                              const otis_settings *settings, const otis_extras *extras,
+                              otis_solution *solution, otis_error *error);
+
+/* A linear problem with stored costs. Every array is borrowed. */
+typedef struct {
+    int64_t rows;
+    int64_t cols;
+    const double *cost; /* rows x cols, of any sign; INFINITY forbids a pair */
+    const double *a;    /* rows weights, as those of a space */
+    const double *b;    /* cols weights */
+} otis_cost_matrix;
+
+/* Finds min <cost, P> over plans P >= 0 with marginals a and b, exactly. `settings->metric` is NULL
+ * or "w". Forbidden pairs that leave no plan are OTIS_BAD_INPUT. */
+OTIS_API otis_code otis_solve_cost(const otis_cost_matrix *problem, const otis_settings *settings,
+                                   otis_solution *solution, otis_error *error);
+
+/* The barycentric map: carries what the columns' points hold, plan->cols x dim, over to the rows,
+ * plan->rows x dim. Row i gets the mean sum_j P_ij values_j / sum_j P_ij, or NAN if it sends no
+ * mass. To map the other way, swap the plan's rows and columns. */
+OTIS_API otis_code otis_map_reals(const otis_plan *plan, const double *values, int64_t dim,
+                                  double *mapped, otis_error *error);
+
+/* Likewise for labels, column by column: row i gets the label to which it sends most mass, the
+ * lowest of those that tie, or -1 if it sends none. */
+OTIS_API otis_code otis_map_labels(const otis_plan *plan, const int64_t *labels, int64_t dim,
+                                   int64_t *mapped, otis_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -60,6 +60,13 @@ hid_t hdf5_memory_type(Hdf5Type type) {
     }
 }
 
+AttributePlace hdf5_attribute_place(const char *name) {
+    const char *slash = strrchr(name, '/');
+    AttributePlace place = {"", slash ? slash + 1 : name};
+    text_append(place.owner, sizeof place.owner, "/%.*s", slash ? (int)(slash - name) : 0, name);
+    return place;
+}
+
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *entry, void *reason) {
     if (depth == 0)
         *(hid_t *)reason = entry->min_num;

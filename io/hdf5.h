@@ -13,6 +13,10 @@ typedef struct {
     int64_t dims[3];
 } Shape;
 
+static inline Shape vector_shape(int64_t count) {
+    return (Shape){1, {count}};
+}
+
 int64_t shape_count(Shape shape);
 
 /* "188 x 188", or "1" for a scalar. */
@@ -48,7 +52,7 @@ void hdf5_close(Hdf5File **file);
 const char *hdf5_path(const Hdf5File *file);
 
 /* A name that starts with '/' is a dataset ("/plans/row"; groups are made as needed). Any other is
- * an attribute of the root. */
+ * an attribute: of the root, or as in "plan/shape" of a group that exists. */
 bool hdf5_has(Hdf5File *file, const char *name);
 otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shape, const void *data,
                      otis_error *error);
@@ -56,6 +60,10 @@ otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shap
 /* Stores in *(void **)data an array that `pool` owns. */
 otis_code hdf5_read(Hdf5File *file, const char *name, Hdf5Type type, Pool *pool, Shape *shape,
                     void *data, otis_error *error);
+
+/* The same, for an array that must have `count` items. */
+otis_code hdf5_read_exactly(Hdf5File *file, const char *name, Hdf5Type type, int64_t count,
+                            Pool *pool, void *data, otis_error *error);
 
 /* The shape, and the type that suits the values best, without reading them. */
 otis_code hdf5_describe(Hdf5File *file, const char *name, Hdf5Type *type, Shape *shape,

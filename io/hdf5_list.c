@@ -9,8 +9,10 @@
 
 /* Where damage hides the answer it is yes, so that the read fails instead of being left out. */
 bool hdf5_has(Hdf5File *file, const char *name) {
-    if (!is_dataset_name(name))
-        return H5Aexists(file->id, name) != 0;
+    if (!is_dataset_name(name)) {
+        AttributePlace place = hdf5_attribute_place(name);
+        return H5Aexists_by_name(file->id, place.owner, place.name, H5P_DEFAULT) != 0;
+    }
     /* H5Lexists fails if a group on the way is missing. */
     const char *end = name;
     do {

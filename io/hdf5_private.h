@@ -23,6 +23,14 @@ static inline bool is_dataset_name(const char *name) {
     return name[0] == '/';
 }
 
+/* An attribute's name, split into the path of the object that has it and its own name. */
+typedef struct {
+    char owner[256];
+    const char *name;
+} AttributePlace;
+
+AttributePlace hdf5_attribute_place(const char *name);
+
 /* What goes before `name` in a message. */
 static inline const char *kind_prefix(const char *name) {
     return is_dataset_name(name) ? "" : "attribute ";

@@ -70,8 +70,10 @@ static otis_code find_type(Item *item, otis_error *error) {
 static otis_code item_open(Hdf5File *file, const char *name, Item *item, otis_error *error) {
     REQUIRE(hdf5_has(file, name), error, "is missing");
     item->is_dataset = is_dataset_name(name);
-    item->id = item->is_dataset ? H5Oopen(file->id, name, H5P_DEFAULT)
-                                : H5Aopen(file->id, name, H5P_DEFAULT);
+    AttributePlace place = hdf5_attribute_place(name);
+    item->id = item->is_dataset
+                   ? H5Oopen(file->id, name, H5P_DEFAULT)
+                   : H5Aopen_by_name(file->id, place.owner, place.name, H5P_DEFAULT, H5P_DEFAULT);
     if (item->id < 0)
         return unreadable(error);
     REQUIRE(!item->is_dataset || H5Iget_type(item->id) == H5I_DATASET, error, "is not a dataset");
@@ -214,6 +216,15 @@ otis_code hdf5_read(Hdf5File *file, const char *name, Hdf5Type type, Pool *pool,
     memcpy(data, (const void *)&array, sizeof array);
     *shape = item.shape;
     return within_item(code, file, name, error);
+}
+
+otis_code hdf5_read_exactly(Hdf5File *file, const char *name, Hdf5Type type, int64_t count,
+                            Pool *pool, void *data, otis_error *error) {
+    Shape shape;
+    TRY(hdf5_read(file, name, type, pool, &shape, data, error));
+    REQUIRE(shape_count(shape) == count, error, "%s: %s has %lld values, where %lld belong",
+            hdf5_path(file), name, (long long)shape_count(shape), (long long)count);
+    return OTIS_OK;
 }
 
 /* MATLAB writes a single value as an array of one. */

@@ -47,9 +47,11 @@ static otis_code write_dataset(Hdf5File *file, const char *name, hid_t type, hid
 
 static otis_code write_attribute(Hdf5File *file, const char *name, hid_t type, hid_t space,
                                  const void *data, otis_error *error) {
-    if (hdf5_has(file, name) && H5Adelete(file->id, name) < 0)
+    AttributePlace place = hdf5_attribute_place(name);
+    SCOPED_ID owner = H5Oopen(file->id, place.owner, H5P_DEFAULT);
+    if (owner < 0 || (hdf5_has(file, name) && H5Adelete(owner, place.name) < 0))
         return cannot_write(file, name, error);
-    SCOPED_ID attribute = H5Acreate2(file->id, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    SCOPED_ID attribute = H5Acreate2(owner, place.name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     if (attribute < 0 || (data && H5Awrite(attribute, type, data) < 0))
         return cannot_write(file, name, error);
     return OTIS_OK;

@@ -7,10 +7,6 @@
 #include "io/operand.h"
 #include "io/option_attributes.h"
 
-static Shape vector_of(int64_t count) {
-    return (Shape){1, {count}};
-}
-
 static Shape shape_of_values(const PairwiseFile *result) {
     if (result->alphas.count == 1)
         return (Shape){2, {result->rows, result->cols}};
@@ -23,8 +19,8 @@ static ChecksumText checksum_of_values(const PairwiseFile *result) {
 }
 
 static otis_code write_attributes(Hdf5File *file, const PairwiseFile *result, otis_error *error) {
-    Shape per_input = vector_of(result->input_count);
-    Shape per_alpha = result->alphas.count == 1 ? (Shape){0} : vector_of(result->alphas.count);
+    Shape per_input = vector_shape(result->input_count);
+    Shape per_alpha = result->alphas.count == 1 ? (Shape){0} : vector_shape(result->alphas.count);
     const char *checksums[2] = {result->input_checksums[0].text, result->input_checksums[1].text};
     TRY(option_attributes_write(file, SETTINGS_OPTIONS, &result->settings, error));
     TRY(option_attributes_write(file, AS_OPTIONS, &result->as, error));
@@ -38,20 +34,20 @@ static otis_code write_attributes(Hdf5File *file, const PairwiseFile *result, ot
 
 static otis_code write_captions(Hdf5File *file, const Collection *spaces, const char *names,
                                 const char *classes, otis_error *error) {
-    TRY(hdf5_write(file, names, HDF5_TEXT, vector_of(spaces->count), (const void *)spaces->names,
+    TRY(hdf5_write(file, names, HDF5_TEXT, vector_shape(spaces->count), (const void *)spaces->names,
                    error));
     if (!spaces->classes)
         return OTIS_OK;
-    return hdf5_write(file, classes, HDF5_INTEGER, vector_of(spaces->count), spaces->classes,
+    return hdf5_write(file, classes, HDF5_INTEGER, vector_shape(spaces->count), spaces->classes,
                       error);
 }
 
 static otis_code write_plans(Hdf5File *file, const PairwiseFile *result, otis_error *error) {
     const otis_plans *plans = &result->plans;
-    Shape per_entry = vector_of(plans->offsets[plans->count]);
+    Shape per_entry = vector_shape(plans->offsets[plans->count]);
     TRY(hdf5_write(file, "/plans/pairs", HDF5_INTEGER, (Shape){2, {plans->count, 2}}, plans->pairs,
                    error));
-    TRY(hdf5_write(file, "/plans/offsets", HDF5_INTEGER, vector_of(plans->count + 1),
+    TRY(hdf5_write(file, "/plans/offsets", HDF5_INTEGER, vector_shape(plans->count + 1),
                    plans->offsets, error));
     TRY(hdf5_write(file, "/plans/row", HDF5_INTEGER, per_entry, plans->row, error));
     TRY(hdf5_write(file, "/plans/col", HDF5_INTEGER, per_entry, plans->col, error));
@@ -63,7 +59,7 @@ static otis_code write_plans(Hdf5File *file, const PairwiseFile *result, otis_er
     ALLOCATE(&pool, alpha_index, plans->count, error);
     for (int64_t k = 0; k < plans->count; k++)
         alpha_index[k] = k / (plans->count / result->alphas.count);
-    return hdf5_write(file, "/plans/alpha_index", HDF5_INTEGER, vector_of(plans->count),
+    return hdf5_write(file, "/plans/alpha_index", HDF5_INTEGER, vector_shape(plans->count),
                       alpha_index, error);
 }
 
@@ -73,22 +69,12 @@ otis_code pairwise_file_write(Hdf5File *file, const PairwiseFile *result, const 
     TRY(hdf5_write(file, "/values", HDF5_REAL, shape_of_values(result), result->values, error));
     TRY(hdf5_write(file, "/status", HDF5_BYTE, shape_of_values(result), result->status, error));
     if (result->alphas.count > 1)
-        TRY(hdf5_write(file, "/alpha", HDF5_REAL, vector_of(result->alphas.count),
+        TRY(hdf5_write(file, "/alpha", HDF5_REAL, vector_shape(result->alphas.count),
                        result->alphas.values, error));
     TRY(write_captions(file, inputs, "/names", "/classes", error));
     if (result->input_count == 2)
         TRY(write_captions(file, inputs + 1, "/other_names", "/other_classes", error));
     return result->plans.offsets ? write_plans(file, result, error) : OTIS_OK;
-}
-
-/* Reads an array that must have `count` items. */
-static otis_code read_exactly(Hdf5File *file, const char *name, Hdf5Type type, int64_t count,
-                              Pool *pool, void *data, otis_error *error) {
-    Shape shape;
-    TRY(hdf5_read(file, name, type, pool, &shape, data, error));
-    REQUIRE(shape_count(shape) == count, error, "%s: %s has %lld values, where %lld belong",
-            hdf5_path(file), name, (long long)shape_count(shape), (long long)count);
-    return OTIS_OK;
 }
 
 static otis_code read_attributes(Hdf5File *file, Pool *pool, PairwiseFile *result,
@@ -106,8 +92,8 @@ static otis_code read_attributes(Hdf5File *file, Pool *pool, PairwiseFile *resul
     REQUIRE(shape_count(shape) == 1 || shape_count(shape) == 2, error,
             "%s: `inputs` must name one input or two", hdf5_path(file));
     result->input_count = (int)shape_count(shape);
-    TRY(read_exactly(file, "input_checksums", HDF5_TEXT, result->input_count, pool,
-                     (void *)&checksums, error));
+    TRY(hdf5_read_exactly(file, "input_checksums", HDF5_TEXT, result->input_count, pool,
+                          (void *)&checksums, error));
     for (int k = 0; k < result->input_count; k++) {
         result->inputs[k] = inputs[k];
         snprintf(result->input_checksums[k].text, sizeof(ChecksumText), "%s", checksums[k]);
@@ -126,7 +112,7 @@ static otis_code read_values(Hdf5File *file, Pool *pool, PairwiseFile *result, o
     REQUIRE(count > 0 && count == shape_count(shape_of_values(result)), error,
             "%s: /values is %s, which is not a matrix for each alpha", hdf5_path(file),
             shape_text(shape).text);
-    TRY(read_exactly(file, "/status", HDF5_BYTE, count, pool, (void *)&result->status, error));
+    TRY(hdf5_read_exactly(file, "/status", HDF5_BYTE, count, pool, (void *)&result->status, error));
     const char *checksum;
     TRY(hdf5_read_text(file, "checksum", pool, &checksum, error));
     if (strcmp(checksum, checksum_of_values(result).text) != 0)
@@ -139,15 +125,18 @@ static otis_code read_plans(Hdf5File *file, Pool *pool, otis_plans *plans, otis_
     Shape shape;
     TRY(hdf5_read(file, "/plans/pairs", HDF5_INTEGER, pool, &shape, (void *)&plans->pairs, error));
     plans->count = shape_count(shape) / 2;
-    TRY(read_exactly(file, "/plans/offsets", HDF5_INTEGER, plans->count + 1, pool,
-                     (void *)&plans->offsets, error));
+    TRY(hdf5_read_exactly(file, "/plans/offsets", HDF5_INTEGER, plans->count + 1, pool,
+                          (void *)&plans->offsets, error));
     for (int64_t k = 0; k <= plans->count; k++)
         REQUIRE(plans->offsets[k] >= (k > 0 ? plans->offsets[k - 1] : 0), error,
                 "%s: /plans/offsets goes down at %lld", hdf5_path(file), (long long)k);
     int64_t entries = plans->offsets[plans->count];
-    TRY(read_exactly(file, "/plans/row", HDF5_INTEGER, entries, pool, (void *)&plans->row, error));
-    TRY(read_exactly(file, "/plans/col", HDF5_INTEGER, entries, pool, (void *)&plans->col, error));
-    return read_exactly(file, "/plans/mass", HDF5_REAL, entries, pool, (void *)&plans->mass, error);
+    TRY(hdf5_read_exactly(file, "/plans/row", HDF5_INTEGER, entries, pool, (void *)&plans->row,
+                          error));
+    TRY(hdf5_read_exactly(file, "/plans/col", HDF5_INTEGER, entries, pool, (void *)&plans->col,
+                          error));
+    return hdf5_read_exactly(file, "/plans/mass", HDF5_REAL, entries, pool, (void *)&plans->mass,
+                             error);
 }
 
 otis_code pairwise_file_read(Hdf5File *file, Pool *pool, PairwiseFile *result, otis_error *error) {

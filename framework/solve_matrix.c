@@ -1,0 +1,84 @@
+/* Linear transport with stored costs. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "framework/solution.h"
+#include "framework/solve.h"
+
+/* Of the points that have weight. */
+typedef struct {
+    const Task *task;
+    Subset sides[2];
+    Marginals marginals;
+    Cost cost;
+    Simplex simplex;
+    Solution found;
+    Pool pool;
+} Run;
+
+static void run_free(Run *run) {
+    simplex_free(&run->simplex);
+    pool_free(&run->pool);
+}
+
+static otis_code set_up(Run *run, otis_error *error) {
+    double *weights[2];
+    bool uniform = true;
+    for (int side = 0; side < 2; side++) {
+        TRY(task_subset(run->task, side, WEIGHTY_POINTS, &run->pool, run->sides + side, error));
+        TRY(task_weights(run->task, run->sides[side], &run->pool, weights + side, error));
+        for (int32_t k = 1; k < run->sides[side].count; k++)
+            uniform = uniform && weights[side][k] == weights[side][0];
+    }
+    int32_t rows = run->sides[0].count;
+    int32_t cols = run->sides[1].count;
+    run->marginals = (Marginals){rows, cols, weights[0], weights[1], uniform};
+    double bytes = (double)rows * cols * sizeof(double) + transport_bytes(rows, cols);
+    TRY(error_within(memory_require(bytes, error), error, "a cost matrix of %d x %d", rows, cols));
+    return task_cost(run->task, run->sides[0], run->sides[1], &run->pool, &run->cost, error);
+}
+
+/* A limit on pivots is doubled while it ends on a forbidden pair, since the plan must be feasible.
+ */
+static otis_code solve(void *context, int64_t unit, int thread, const Poll *poll, Buffer *output,
+                       otis_error *error) {
+    (void)unit, (void)thread, (void)output;
+    Run *run = context;
+    int64_t limit = run->task->comparison.settings.max_iter;
+    do {
+        TRY(transport_solve(&run->simplex, &run->cost, run->marginals, limit, poll, &run->found,
+                            error));
+        limit = size_product(limit, 2);
+    } while (run->found.value == INFINITY && run->found.status != OTIS_CONVERGED);
+    return OTIS_OK;
+}
+
+static bool still_wanted(void *context) {
+    const otis_settings *settings = &((const Run *)context)->task->comparison.settings;
+    return !settings->progress || settings->progress(settings->progress_context, 0);
+}
+
+static otis_code check_feasible(const Run *run, otis_error *error) {
+    Plan plan = run->found.plan;
+    for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
+        REQUIRE(cost_at(&run->cost, entry->row, entry->col) < INFINITY, error,
+                "%s: the inf entries leave no feasible plan: a mass of %g would have to cross "
+                "cost[%d, %d], or another that is inf",
+                run->task->comparison.first.name, entry->mass, run->sides[0].points[entry->row],
+                run->sides[1].points[entry->col]);
+    return OTIS_OK;
+}
+
+otis_code solve_matrix(const Team *team, const Task *task, Pool *pool, otis_solution *solution,
+                       otis_error *error) {
+    SCOPED(run_free)
+    Run run = {task, .simplex = {.kernels = team->kernels, .threads = team->threads}};
+    TRY(set_up(&run, error));
+    TRY(team_map(team, &(Job){1, &run, solve, .tick = still_wanted}, error));
+    TRY(check_feasible(&run, error));
+    *solution = (otis_solution){run.found.value, run.found.status, .bound = NAN};
+    TRY(solution_take_plan(task, run.found.plan, run.sides, pool, solution, error));
+    if (!task_has_potentials(task))
+        return OTIS_OK;
+    return solution_take_potentials(team, task, &run.found, run.sides, pool, solution, error);
+}

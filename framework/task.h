@@ -1,0 +1,44 @@
+/* One problem, checked: between two spaces, or with a matrix of costs. */
+#pragma once
+
+#include "framework/comparison.h"
+
+/* Every array is borrowed. */
+typedef struct {
+    Comparison comparison; /* of one space with one; with `cost`, only their weights count */
+    const double *cost;    /* or NULL */
+    otis_extras extras;
+} Task;
+
+/* The spaces have passed space_check. With a `cost`, the name of `a` stands for it in messages. */
+otis_code task_init(Task *task, SpaceList a, SpaceList b, const double *cost,
+                    const otis_settings *settings, otis_extras extras, otis_error *error);
+
+/* Side 0 has the rows, and side 1 the columns. */
+static inline const otis_space *task_space(const Task *task, int side) {
+    return comparison_space(&task->comparison, side);
+}
+
+/* Whether it is min <cost, P> with both marginals fixed, which potentials certify. */
+bool task_has_potentials(const Task *task);
+
+/* Some of the points of one side, in their given order. */
+typedef struct {
+    int side;
+    int32_t count;
+    const int32_t *points;
+} Subset;
+
+typedef enum { ALL_POINTS, WEIGHTY_POINTS, WEIGHTLESS_POINTS } Selection;
+
+otis_code task_subset(const Task *task, int side, Selection selection, Pool *pool, Subset *subset,
+                      otis_error *error);
+
+/* The weights of a subset that has all of a side's mass, scaled to sum to 1. */
+otis_code task_weights(const Task *task, Subset subset, Pool *pool, double **weights,
+                       otis_error *error);
+
+/* The costs of a linear task between subsets of its two sides, either of which may be the rows. A
+ * whole stored matrix is not copied. */
+otis_code task_cost(const Task *task, Subset rows, Subset cols, Pool *pool, Cost *cost,
+                    otis_error *error);

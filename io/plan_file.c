@@ -1,0 +1,83 @@
+#include "io/plan_file.h"
+
+#include "core/text.h"
+#include "io/matrix.h"
+#include "io/source.h"
+
+otis_code plan_file_write(Hdf5File *file, const otis_plan *plan, otis_error *error) {
+    Shape per_entry = vector_shape(plan->count);
+    TRY(hdf5_write(file, "/plan/row", HDF5_INTEGER, per_entry, plan->row, error));
+    TRY(hdf5_write(file, "/plan/col", HDF5_INTEGER, per_entry, plan->col, error));
+    TRY(hdf5_write(file, "/plan/mass", HDF5_REAL, per_entry, plan->mass, error));
+    return hdf5_write(file, "plan/shape", HDF5_INTEGER, vector_shape(2),
+                      (int64_t[]){plan->rows, plan->cols}, error);
+}
+
+typedef struct {
+    char text[256];
+} Name;
+
+static Name name_in(const char *group, const char *member) {
+    Name name = {""};
+    text_append(name.text, sizeof name.text, "%s/%s", group, member);
+    return name;
+}
+
+otis_code plan_file_read(Hdf5File *file, const char *group, Pool *pool, otis_plan *plan,
+                         otis_error *error) {
+    Shape shape;
+    TRY(hdf5_read(file, name_in(group, "mass").text, HDF5_REAL, pool, &shape, (void *)&plan->mass,
+                  error));
+    plan->count = shape_count(shape);
+    TRY(hdf5_read_exactly(file, name_in(group, "row").text, HDF5_INTEGER, plan->count, pool,
+                          (void *)&plan->row, error));
+    TRY(hdf5_read_exactly(file, name_in(group, "col").text, HDF5_INTEGER, plan->count, pool,
+                          (void *)&plan->col, error));
+    Name attribute = name_in(group, "shape");
+    if (!hdf5_has(file, attribute.text + 1))
+        return OTIS_OK;
+    int64_t *dims;
+    TRY(hdf5_read_exactly(file, attribute.text + 1, HDF5_INTEGER, 2, pool, (void *)&dims, error));
+    plan->rows = dims[0];
+    plan->cols = dims[1];
+    return OTIS_OK;
+}
+
+static otis_code read_dense(const char *operand, Pool *pool, otis_plan *plan, otis_error *error) {
+    SCOPED(pool_free) Pool scratch = {0};
+    Matrix dense;
+    TRY(matrix_read(operand, &scratch, &dense, error));
+    int64_t count = 0;
+    for (int64_t k = 0; k < dense.rows * dense.cols; k++)
+        count += dense.values[k] != 0;
+    *plan = (otis_plan){dense.rows, dense.cols, .count = 0};
+    ALLOCATE(pool, plan->row, count, error);
+    ALLOCATE(pool, plan->col, count, error);
+    ALLOCATE(pool, plan->mass, count, error);
+    for (int64_t k = 0; k < dense.rows * dense.cols; k++) {
+        if (dense.values[k] == 0)
+            continue;
+        plan->row[plan->count] = k / dense.cols;
+        plan->col[plan->count] = k % dense.cols;
+        plan->mass[plan->count++] = dense.values[k];
+    }
+    return OTIS_OK;
+}
+
+otis_code plan_operand_read(const char *operand, Pool *pool, otis_plan *plan, otis_error *error) {
+    Source source;
+    TRY(source_parse(operand, pool, &source, error));
+    SCOPED(hdf5_close) Hdf5File *file = NULL;
+    if (source.selection || hdf5_open(source.path, &file, NULL) != OTIS_OK)
+        return read_dense(operand, pool, plan, error);
+    const char *name = source.name ? source.name + (*source.name == '/') : "plan";
+    Name group =
+        hdf5_has(file, name_in("", name).text) || source.name ? name_in("", name) : (Name){""};
+    if (hdf5_has(file, name_in(group.text, "mass").text))
+        return plan_file_read(file, group.text, pool, plan, error);
+    if (!*group.text)
+        return read_dense(operand, pool, plan, error);
+    char *dataset;
+    TRY(text_format(pool, &dataset, error, "%s:%s", source.path, name));
+    return read_dense(dataset, pool, plan, error);
+}

@@ -1,0 +1,30 @@
+/* The result of one problem, in an HDF5 file. docs/solve.md has the layout. */
+#pragma once
+
+#include "core/hash.h"
+#include "io/hdf5.h"
+#include "io/operand.h"
+
+/* The `format` attribute. */
+#define SOLVE_FORMAT "otis-solve"
+
+/* What an input is to the problem. */
+typedef enum { ROLE_A, ROLE_B, ROLE_WEIGHTS_A, ROLE_WEIGHTS_B, ROLE_COST, ROLE_INIT, ROLES } Role;
+
+/* Every array is borrowed. */
+typedef struct {
+    otis_settings settings;
+    MatrixRole as;
+    bool root;                 /* the value, the bound and the start values are square roots */
+    const char *inputs[ROLES]; /* NULL for one that was not given */
+    ChecksumText input_checksums[ROLES];
+    otis_solution solution;
+    otis_space mapped; /* its coords, features and labels are written, but not read */
+} SolveFile;
+
+/* The attributes of every output are the caller's. */
+otis_code solve_file_write(Hdf5File *file, const SolveFile *result, otis_error *error);
+
+/* `pool` owns the arrays. Values that do not match their checksum are OTIS_FAILED. The potentials,
+ * if any, have the lengths that the plan's shape says. */
+otis_code solve_file_read(Hdf5File *file, Pool *pool, SolveFile *result, otis_error *error);

@@ -7,16 +7,18 @@ HDF5_PACKAGE ?= $(shell $(PKG_CONFIG) --exists hdf5-openmpi && echo hdf5-openmpi
 
 LIBRARY_PACKAGES = libxxhash
 DRIVER_PACKAGES = $(LIBRARY_PACKAGES) ompi-c $(HDF5_PACKAGE) popt
+# Loaded at first use, not linked. Any library that has LAPACKE and BLAS will do.
+LAPACKE_LIBRARY ?= $(shell $(PKG_CONFIG) --variable=libdir lapacke)/liblapacke.so.3
 
 # Recursive variables, so that pkg-config is asked only after `deps` has run.
-INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(DRIVER_PACKAGES)))
+INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(DRIVER_PACKAGES) lapacke))
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 # No contraction, so that a formula rounds alike wherever it is compiled; kernels ask for FMA.
 OTIS_CFLAGS = -std=c11 -D_GNU_SOURCE -fopenmp -fPIC -fvisibility=hidden -ffp-contract=off \
-              -fno-math-errno $(WARNINGS) $(INCLUDES)
-LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -fopenmp -lm
+              -fno-math-errno $(WARNINGS) $(INCLUDES) -DLAPACKE_LIBRARY='"$(LAPACKE_LIBRARY)"'
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -fopenmp -ldl -lm
 # GLPK ships no pkg-config file.
-DRIVER_LIBS = $(shell $(PKG_CONFIG) --libs $(DRIVER_PACKAGES)) -lglpk -fopenmp -lm
+DRIVER_LIBS = $(shell $(PKG_CONFIG) --libs $(DRIVER_PACKAGES)) -lglpk -fopenmp -ldl -lm
 
 # Kernels are compiled once per instruction set.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)

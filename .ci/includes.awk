@@ -14,6 +14,7 @@ BEGIN {
     adapter["^mpi[.]h$"] = "framework/driver/ranks.c"
     adapter["^(hdf5|H5).*[.]h$"] = "io/hdf5_private.h"
     adapter["^glpk[.]h$"] = "framework/driver/glpk.c"
+    adapter["^lapacke[.]h$"] = "solvers/gaussian/lapack.c"
     adapter["^popt[.]h$"] = "cli/command.c"
 }
 

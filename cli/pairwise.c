@@ -27,7 +27,8 @@ typedef struct {
 
 static const Option PAIRWISE_OPTIONS[] = {
     {"alpha", OPTION_REAL_LIST, offsetof(Request, alphas),
-     "the weight of structure in fgw; a list gives a matrix for each (default: 0.5)", .max = 1},
+     "the weight of structure; a list gives a matrix for each (default: 0.5 in fgw, 1 in tlb)",
+     .max = 1},
     {"plans", OPTION_FLAG, offsetof(Request, plans), .help = "keep the sparse plan of every pair"},
     {0},
 };
@@ -44,9 +45,9 @@ static otis_code resolve_alphas(Request *request, otis_error *error) {
     bool fixed = !isnan(metric->alpha);
     RealList *alphas = &request->alphas;
     if (alphas->count == 0)
-        *alphas = (RealList){1, fixed ? &metric->alpha : &request->settings.alpha};
+        *alphas = (RealList){1, &metric->usual_alpha};
     REQUIRE(!fixed || (alphas->count == 1 && alphas->values[0] == metric->alpha), error,
-            "--alpha is for --metric fgw; %s is fgw at alpha %g", metric->name, metric->alpha);
+            "--alpha is for --metric fgw or tlb; %s has alpha %g", metric->name, metric->alpha);
     return OTIS_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "core/prepared.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/canonical.h"
@@ -11,12 +12,17 @@
 /* Squares of values up to this, and their sums, stay finite. */
 static const double LARGEST_VALUE = 1e151;
 
+static bool is_kept(const otis_space *space, const otis_settings *settings, int64_t point) {
+    return !space->weights || space->weights[point] > 0 || settings->semi_relaxed;
+}
+
 Outline prepared_outline(const otis_space *space, const otis_settings *settings, Needs needs) {
     Outline outline = {.feature_dim = needs.features ? features_dim(space, settings) : 0};
     for (int64_t i = 0; i < space->size; i++)
-        outline.size += !space->weights || space->weights[i] > 0;
+        outline.size += is_kept(space, settings, i);
     if (needs.structure)
         outline.matrices = structure_is_symmetric(space, settings) ? 1 : 2;
+    outline.ranked = needs.structure && needs.ranking;
     return outline;
 }
 
@@ -25,11 +31,13 @@ typedef struct {
     int64_t features;
     int64_t structure;
     int64_t transposed;
+    int64_t total;
     int64_t reach; /* here the content ends, and what follows from it begins */
     int64_t axes;
     int64_t axis_masses;
     int64_t summary;
     int64_t origin; /* and `along` */
+    int64_t ranking;
     int64_t end;
 } Layout;
 
@@ -40,12 +48,14 @@ static Layout layout_of(Outline outline) {
     Layout at = {.features = stride};
     at.structure = at.features + outline.feature_dim * stride;
     at.transposed = at.structure + (outline.matrices > 1 ? n * stride : 0);
-    at.reach = at.structure + outline.matrices * n * stride;
+    at.total = at.structure + outline.matrices * n * stride;
+    at.reach = at.total + padded(1);
     at.axes = at.reach + (structured ? 2 * stride : 0);
     at.axis_masses = at.axes + (structured ? AXES * stride : 0);
     at.summary = at.axis_masses + (structured ? n * padded(AXES) : 0);
     at.origin = at.summary + (structured ? (int64_t)(sizeof(Summary) / sizeof(double)) : 0);
-    at.end = padded(at.origin + ((structured ? 3 * n : n) + 1) / 2);
+    at.ranking = at.origin + ((structured ? 3 * n : n) + 1) / 2;
+    at.end = padded(at.ranking + (outline.ranked ? (n * n + 1) / 2 : 0));
     return at;
 }
 
@@ -61,6 +71,8 @@ Prepared prepared_view(Outline outline, const void *bytes) {
                       .uniform = true,
                       .origin = (const int32_t *)(reals + at.origin),
                       .weights = reals,
+                      .total = reals[at.total],
+                      .ranking = outline.ranked ? (const int32_t *)(reals + at.ranking) : NULL,
                       .features = reals + at.features,
                       .content = reals,
                       .content_count = at.reach};
@@ -84,6 +96,33 @@ int prepared_compare(const Prepared *x, const Prepared *y) {
     if (x->content_count != y->content_count)
         return x->content_count < y->content_count ? -1 : 1;
     return compare_reals(x->content, y->content, x->content_count);
+}
+
+static int compare_entries(const void *left, const void *right, void *row) {
+    double x = ((const double *)row)[*(const int32_t *)left];
+    double y = ((const double *)row)[*(const int32_t *)right];
+    return x != y ? (x > y) - (x < y) : *(const int32_t *)left - *(const int32_t *)right;
+}
+
+void prepared_rank(int32_t size, const double *structure, int32_t *ranking) {
+    for (int64_t i = 0; i < size; i++, ranking += size) {
+        for (int32_t k = 0; k < size; k++)
+            ranking[k] = k;
+        qsort_r(ranking, size, sizeof *ranking, compare_entries,
+                (void *)(structure + i * padded(size)));
+    }
+}
+
+/* Over the listed points, or the first `count` without a list. */
+static double sum_weights(const double *weights, const int32_t *order, int64_t count) {
+    long double sum = 0;
+    for (int64_t i = 0; weights && i < count; i++)
+        sum += weights[order ? order[i] : i];
+    return weights ? (double)sum : 1;
+}
+
+double prepared_total(const otis_space *space) {
+    return sum_weights(space->weights, NULL, space->size);
 }
 
 /* The weights of the listed points, scaled to sum to 1. */
@@ -141,6 +180,7 @@ static void gather_structure(const Points *points, const int32_t *order, Layout 
     int64_t stride = padded(points->count);
     const double *weights = reals;
     double *inward = reals + at.reach + stride;
+    double largest = 0;
     for (int32_t i = 0; i < points->count; i++) {
         const double *source = points->structure + order[i] * points->stride;
         double outward = 0;
@@ -153,10 +193,12 @@ static void gather_structure(const Points *points, const int32_t *order, Layout 
             outward += weights[k] * value;
             inward[k] += weights[i] * value;
             squares += weights[k] * value * value;
+            largest = MAX(largest, fabs(value));
         }
         reals[at.reach + i] = outward;
         ((Summary *)(reals + at.summary))->energy += weights[i] * squares;
     }
+    ((Summary *)(reals + at.summary))->largest = largest;
 }
 
 /* The energy is the square of the mean, plus the variances of C a and C' a, plus the sum of the
@@ -210,6 +252,14 @@ static otis_code check_magnitude(const double *values, int64_t rows, int64_t col
     return OTIS_OK;
 }
 
+static otis_code check_for_kl(const double *structure, int64_t size, otis_error *error) {
+    for (int64_t k = 0; k < size * size; k++)
+        REQUIRE(structure[k] >= 0, error,
+                "structure[%lld, %lld] is %g, but --loss kl takes no negative entry",
+                (long long)(k / size), (long long)(k % size), structure[k]);
+    return OTIS_OK;
+}
+
 /* By adjacency alone, all nodes of a regular graph look alike. The number of hops tells more. */
 static otis_code add_hint(const otis_space *space, Pool *pool, Points *points, otis_error *error) {
     otis_space graph = {space->size, .edges = space->edges, .edge_count = space->edge_count};
@@ -234,6 +284,8 @@ static otis_code build_points(const otis_space *space, const otis_settings *sett
         ALLOCATE(pool, structure, n * n, error);
         TRY(structure_build(space, settings, structure, error));
         TRY(check_magnitude(structure, n, n, "structure", error));
+        if (settings->loss == OTIS_LOSS_KL)
+            TRY(check_for_kl(structure, n, error));
     }
     *points =
         (Points){outline.size, space->weights, features, outline.feature_dim, structure, n, NULL};
@@ -252,13 +304,14 @@ otis_code prepared_build(const otis_space *space, const otis_settings *settings,
     double *reals = bytes;
     int32_t *order = (int32_t *)(reals + at.origin);
     for (int32_t i = 0, kept = 0; i < space->size; i++)
-        if (!space->weights || space->weights[i] > 0)
+        if (is_kept(space, settings, i))
             order[kept++] = i;
     TRY(canonical_order(&points, order, error));
     if (points.structure)
         TRY(sort_by_eccentricity(&points, order, &pool, error));
 
     gather_weights(&points, order, reals);
+    reals[at.total] = settings->mass > 0 ? sum_weights(space->weights, order, outline.size) : 1;
     for (int32_t i = 0; i < outline.size; i++)
         for (int64_t k = 0; k < outline.feature_dim; k++)
             reals[at.features + k * padded(outline.size) + i] =
@@ -266,5 +319,7 @@ otis_code prepared_build(const otis_space *space, const otis_settings *settings,
     if (!points.structure)
         return OTIS_OK;
     gather_structure(&points, order, at, reals);
+    if (outline.ranked)
+        prepared_rank(outline.size, reals + at.structure, (int32_t *)(reals + at.ranking));
     return add_axes(outline.size, at, reals, &pool, error);
 }

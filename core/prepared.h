@@ -1,5 +1,6 @@
 /* A space as solvers take it: its points of positive weight, in canonical order, with the terms
- * that every pair would otherwise compute again. It lives in bytes that hold no pointer. */
+ * that every pair would otherwise compute again. It lives in bytes that hold no pointer. A
+ * semi-relaxed problem keeps the points of weight 0 too, as they may receive mass. */
 #pragma once
 
 #include "core/axes.h"
@@ -8,6 +9,7 @@
 typedef struct {
     bool features;
     bool structure;
+    bool ranking; /* of the structure's rows */
 } Needs;
 
 /* Known before the space is prepared, and enough to find each array among its bytes. */
@@ -15,11 +17,13 @@ typedef struct {
     int32_t size;
     int64_t feature_dim;
     int32_t matrices; /* 0 with no structure, 1 for a symmetric one, else 2 */
+    bool ranked;
 } Outline;
 
 /* A structure in a few numbers. */
 typedef struct {
     double energy;       /* a' C^2 a */
+    double largest;      /* entry, in size */
     double reach_spread; /* the standard deviation of the eccentricities */
     double eigenvalues[AXES];
     double tilts[AXES]; /* the covariance of each axis with the eccentricities */
@@ -33,6 +37,7 @@ typedef struct {
     bool uniform;
     const int32_t *origin;  /* each point's number in the space as given */
     const double *weights;  /* a, summing to 1 */
+    double total;           /* of the weights as given if the problem is partial, else 1 */
     const double *features; /* feature_dim x size */
 
     const double *structure;   /* C; NULL if not needed */
@@ -41,6 +46,7 @@ typedef struct {
     const double *axes;        /* AXES x size, right after `reach` */
     const double *axis_masses; /* size x AXES: the same, times the weights */
     const int32_t *along;      /* the points along the first axis, and then back again */
+    const int32_t *ranking;    /* size x size, unpadded: see prepared_rank; NULL if not needed */
     Summary summary;
 
     const double *content; /* equal for spaces that differ only in numbering */
@@ -58,6 +64,12 @@ otis_code prepared_build(const otis_space *space, const otis_settings *settings,
                          void *bytes, otis_error *error);
 
 Prepared prepared_view(Outline outline, const void *bytes);
+
+/* Lists, for each row of a padded structure, its columns from the lowest entry to the highest. */
+void prepared_rank(int32_t size, const double *structure, int32_t *ranking);
+
+/* The sum of the weights as given, which is 1 where none are. */
+double prepared_total(const otis_space *space);
 
 /* A total order on content, smaller spaces first. */
 int prepared_compare(const Prepared *x, const Prepared *y);

@@ -4,11 +4,12 @@ const char *const USE_NAMES[] = {"auto", "features", "labels", "coords", NULL};
 const char *const COST_NAMES[] = {"sqeuclidean", "euclidean", "cityblock", "cosine", NULL};
 const char *const STRUCTURE_NAMES[] = {"auto",        "shortest-path", "adjacency", "euclidean",
                                        "sqeuclidean", "inner",         "geodesic",  NULL};
+const char *const LOSS_NAMES[] = {"square", "kl", "absolute", NULL};
 
 #define FIELD(name) offsetof(otis_settings, name)
 
 const Option SETTINGS_OPTIONS[] = {
-    {"metric", OPTION_TEXT, FIELD(metric), .help = "w, gw or fgw"},
+    {"metric", OPTION_TEXT, FIELD(metric), .help = "w, gw, fgw, tlb or gaussian"},
     {"use", OPTION_CHOICE, FIELD(use), "what the feature cost compares", .choices = USE_NAMES},
     {"cost", OPTION_CHOICE, FIELD(cost), "the cost between real features", .choices = COST_NAMES},
     {"wl", OPTION_INTEGER, FIELD(wl), "compare labels, with this many Weisfeiler-Lehman rounds",
@@ -19,8 +20,15 @@ const Option SETTINGS_OPTIONS[] = {
      "the distance with no path, as a multiple of the largest finite one", .max = 1e100},
     {"neighbors", OPTION_INTEGER, FIELD(neighbors), "of each point, for the geodesic structure",
      .min = 1, .max = 1e9},
+    {"loss", OPTION_CHOICE, FIELD(loss), "between entries of the two structures",
+     .choices = LOSS_NAMES},
+    {"mass", OPTION_REAL, FIELD(mass),
+     "move only this much, with the weights as given; 0 scales them to 1 and moves all",
+     .max = 1e300},
+    {"semi-relaxed", OPTION_FLAG, FIELD(semi_relaxed), .help = "leave the second marginal free"},
     {"starts", OPTION_INTEGER, FIELD(starts),
-     "keep the best of this many starts; 0 is one, or eight for up to 7 points", .max = 1e9},
+     "keep the best of this many starts; 0 is one, or eight for up to 7 points or a free marginal",
+     .max = 1e9},
     {"seed", OPTION_INTEGER, FIELD(seed), "of the random starts", .max = 0x1p63},
     {"tol", OPTION_REAL, FIELD(tol), "stop at this Frank-Wolfe gap, relative to the objective",
      .max = 1},

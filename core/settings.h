@@ -10,3 +10,4 @@ extern const Option SETTINGS_OPTIONS[];
 extern const char *const USE_NAMES[];
 extern const char *const COST_NAMES[];
 extern const char *const STRUCTURE_NAMES[];
+extern const char *const LOSS_NAMES[];

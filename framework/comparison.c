@@ -25,7 +25,7 @@ static otis_use default_use(const Comparison *comparison) {
     for (int64_t k = 0; k < comparison_spaces(comparison); k++) {
         if (comparison_space(comparison, k)->features)
             return OTIS_USE_FEATURES;
-        if (comparison_space(comparison, k)->labels)
+        if (comparison_space(comparison, k)->labels && comparison->metric->kind != METRIC_MOMENTS)
             use = OTIS_USE_LABELS;
     }
     return use;
@@ -56,6 +56,10 @@ static otis_code resolve_features(Comparison *comparison, otis_error *error) {
         settings->use = settings->wl > 0 ? OTIS_USE_LABELS : default_use(comparison);
     REQUIRE(settings->wl == 0 || settings->use == OTIS_USE_LABELS, error,
             "--wl works on labels, so it cannot go with --use %s", USE_NAMES[settings->use]);
+    REQUIRE(comparison->metric->kind != METRIC_MOMENTS ||
+                (settings->use != OTIS_USE_LABELS && settings->cost == OTIS_COST_SQEUCLIDEAN),
+            error,
+            "--metric gaussian is a closed form for --cost sqeuclidean, on features or coords");
     for (int64_t k = 0; k < comparison_spaces(comparison); k++) {
         otis_code code = check_features(comparison, comparison_space(comparison, k), error);
         TRY(comparison_blame(comparison, k, code, error));
@@ -81,6 +85,26 @@ static otis_code check_structure(const Comparison *comparison, otis_error *error
     return OTIS_OK;
 }
 
+static otis_code check_variant(const Comparison *comparison, otis_error *error) {
+    const otis_settings *settings = &comparison->settings;
+    const Metric *metric = comparison->metric;
+    bool partial = settings->mass > 0;
+    REQUIRE(!partial || !settings->semi_relaxed, error,
+            "--mass bounds both marginals, so it cannot go with --semi-relaxed");
+    REQUIRE(metric->kind == METRIC_FUSED || !(partial || settings->semi_relaxed), error,
+            "--%s is for --metric w, gw or fgw, not %s", partial ? "mass" : "semi-relaxed",
+            metric->name);
+    REQUIRE(settings->loss == OTIS_LOSS_SQUARE || metric->alpha != 0, error,
+            "--loss compares structures, which --metric %s does not; --cost compares features",
+            metric->name);
+    for (int64_t k = 0; partial && k < comparison_spaces(comparison); k++) {
+        double total = prepared_total(comparison_space(comparison, k));
+        TRY(comparison_blame(comparison, k, partial_check_mass(settings->mass, total, error),
+                             error));
+    }
+    return OTIS_OK;
+}
+
 otis_code comparison_init(Comparison *comparison, SpaceList first, SpaceList second,
                           const otis_settings *settings, otis_error *error) {
     *comparison = (Comparison){.first = first, .second = second, .settings = *settings};
@@ -90,6 +114,7 @@ otis_code comparison_init(Comparison *comparison, SpaceList first, SpaceList sec
             settings->alpha);
     if (!isnan(comparison->metric->alpha))
         comparison->settings.alpha = comparison->metric->alpha;
+    TRY(check_variant(comparison, error));
     Needs needs = needs_at(comparison->settings.alpha);
     if (needs.features)
         TRY(resolve_features(comparison, error));

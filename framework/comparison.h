@@ -27,6 +27,11 @@ static inline int64_t comparison_spaces(const Comparison *comparison) {
     return comparison->first.count + comparison->second.count;
 }
 
+/* Whether the pairs i < j of one list give the whole result. Else every ordered pair is solved. */
+static inline bool comparison_is_mirrored(const Comparison *comparison) {
+    return !comparison->second.spaces && metric_is_symmetric(&comparison->settings);
+}
+
 /* Of the result. */
 static inline int64_t comparison_cols(const Comparison *comparison) {
     return comparison->second.spaces ? comparison->second.count : comparison->first.count;

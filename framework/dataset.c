@@ -70,8 +70,9 @@ static otis_code prepare_share(const Team *team, Block *block, Dataset *dataset,
 otis_code dataset_prepare(const Team *team, const Comparison *comparison, Dataset *dataset,
                           otis_error *error) {
     Needs needs = needs_at(comparison->settings.alpha);
+    needs.ranking = comparison->metric->kind == METRIC_BOUND;
     if (dataset->spaces && needs.features == dataset->needs.features &&
-        needs.structure == dataset->needs.structure)
+        needs.structure == dataset->needs.structure && needs.ranking == dataset->needs.ranking)
         return OTIS_OK;
     dataset_free(dataset);
     dataset->needs = needs;
@@ -104,9 +105,11 @@ otis_code dataset_check_memory(const Comparison *comparison, int threads, otis_e
     int64_t row = largest_of(rows, -1);
     int64_t n = rows.spaces[row].size;
     int64_t m = cols.spaces[largest_of(cols, square ? row : -1)].size;
-    double pairs =
-        (double)rows.count * (square ? (double)(rows.count - 1) / 2 : (double)cols.count);
+    double pairs = (double)rows.count * (double)(cols.count - square);
+    pairs /= comparison_is_mirrored(comparison) ? 2 : 1;
     double bytes = comparison->metric->bytes(n, m, comparison->settings.alpha);
+    if (comparison->settings.mass > 0)
+        bytes += partial_bytes(n, m);
     return error_within(memory_require(bytes * MIN(threads, pairs), error), error,
                         "spaces of %lld and %lld points, with --threads %d", (long long)n,
                         (long long)m, threads);

@@ -10,18 +10,44 @@ Workspace workspace_new(const Kernels *kernels) {
 
 void workspace_free(Workspace *work) {
     fused_free(&work->fused);
+    bound_free(&work->bound);
+    gaussian_free(&work->gaussian);
 }
 
 static otis_code solve_fused(Workspace *work, const Prepared *x, const Prepared *y,
-                             const otis_settings *settings, const Poll *poll, Solution *solution,
-                             otis_error *error) {
-    return fused_solve(&work->fused, x, y, settings, poll, solution, error);
+                             const otis_settings *settings, Origin origin, const Poll *poll,
+                             Solution *solution, otis_error *error) {
+    return fused_solve(&work->fused, x, y, settings, origin, poll, solution, error);
+}
+
+static otis_code solve_bound(Workspace *work, const Prepared *x, const Prepared *y,
+                             const otis_settings *settings, Origin origin, const Poll *poll,
+                             Solution *solution, otis_error *error) {
+    (void)origin;
+    return bound_solve(&work->bound, workspace_simplex(work), x, y, settings, poll, solution,
+                       error);
+}
+
+static otis_code solve_gaussian(Workspace *work, const Prepared *x, const Prepared *y,
+                                const otis_settings *settings, Origin origin, const Poll *poll,
+                                Solution *solution, otis_error *error) {
+    (void)settings, (void)origin, (void)poll;
+    *solution = (Solution){0};
+    return gaussian_solve(&work->gaussian, x, y, &solution->value, NULL, error);
+}
+
+/* A few copies of the points, whatever their number. */
+static double no_bytes(int64_t rows, int64_t cols, double alpha) {
+    (void)rows, (void)cols, (void)alpha;
+    return 0;
 }
 
 static const Metric METRICS[] = {
-    {"w", 0, solve_fused, fused_bytes},
-    {"gw", 1, solve_fused, fused_bytes},
-    {"fgw", NAN, solve_fused, fused_bytes},
+    {"w", METRIC_FUSED, 0, 0, solve_fused, fused_bytes},
+    {"gw", METRIC_FUSED, 1, 1, solve_fused, fused_bytes},
+    {"fgw", METRIC_FUSED, NAN, 0.5, solve_fused, fused_bytes},
+    {"tlb", METRIC_BOUND, NAN, 1, solve_bound, bound_bytes},
+    {"gaussian", METRIC_MOMENTS, 0, 0, solve_gaussian, no_bytes},
 };
 
 otis_code metric_find(const char *name, const Metric **metric, otis_error *error) {

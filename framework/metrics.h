@@ -1,31 +1,54 @@
-/* The table of metrics, through which every command and the library dispatch. Each is symmetric,
- * and 0 between a space and itself. */
+/* The table of metrics, through which every command and the library dispatch. Each is 0 between a
+ * space and itself, under any settings. */
 #pragma once
 
+#include "solvers/gaussian/gaussian.h"
+#include "solvers/gromov/bound.h"
 #include "solvers/gromov/fused.h"
 
 /* What one thread's solvers keep from pair to pair. */
 typedef struct {
     _Alignas(ALIGNMENT) Fused fused;
+    Bound bound;
+    Gaussian gaussian;
 } Workspace;
 
 Workspace workspace_new(const Kernels *kernels);
+
+/* Its one simplex. Raise `threads` there to share the pricing of a large problem. */
+static inline Simplex *workspace_simplex(Workspace *work) {
+    return &work->fused.starts.frank_wolfe.simplex;
+}
+
 void workspace_free(Workspace *work);
+
+typedef enum {
+    METRIC_FUSED,  /* a descent from some starts, or a linear problem at alpha 0 */
+    METRIC_BOUND,  /* a linear problem, on costs that come from the structure too */
+    METRIC_MOMENTS /* a closed form, with no plan */
+} MetricKind;
 
 typedef struct {
     const char *name;
-    double alpha; /* the weight of structure, or NAN where the settings give it */
+    MetricKind kind;
+    double alpha;       /* the weight of structure, or NAN where the settings give it */
+    double usual_alpha; /* for a user who names none */
 
     /* With x as the rows. The plan is the workspace's, until its next use. */
     otis_code (*solve)(Workspace *work, const Prepared *x, const Prepared *y,
-                       const otis_settings *settings, const Poll *poll, Solution *solution,
-                       otis_error *error);
+                       const otis_settings *settings, Origin origin, const Poll *poll,
+                       Solution *solution, otis_error *error);
 
     /* The memory that takes. */
     double (*bytes)(int64_t rows, int64_t cols, double alpha);
 } Metric;
 
 otis_code metric_find(const char *name, const Metric **metric, otis_error *error);
+
+/* Whether swapping the two spaces leaves the problem the same. */
+static inline bool metric_is_symmetric(const otis_settings *settings) {
+    return !settings->semi_relaxed && settings->loss != OTIS_LOSS_KL;
+}
 
 /* The parts of a space that count at this weight of structure. */
 static inline Needs needs_at(double alpha) {

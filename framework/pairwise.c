@@ -6,11 +6,12 @@
 
 int64_t pair_count(const Comparison *comparison) {
     int64_t rows = comparison->first.count;
-    return comparison->second.spaces ? rows * comparison->second.count : rows * (rows - 1) / 2;
+    return comparison_is_mirrored(comparison) ? rows * (rows - 1) / 2
+                                              : rows * comparison_cols(comparison);
 }
 
 int64_t pair_number(const Comparison *comparison, int64_t i, int64_t j) {
-    int64_t skipped = comparison->second.spaces ? 0 : (i + 1) * (i + 2) / 2;
+    int64_t skipped = comparison_is_mirrored(comparison) ? (i + 1) * (i + 2) / 2 : 0;
     return i * comparison_cols(comparison) + j - skipped;
 }
 
@@ -18,7 +19,8 @@ void pair_at(const Comparison *comparison, int64_t number, int64_t *i, int64_t *
     *i = 0;
     for (int64_t beyond = comparison->first.count; beyond - *i > 1;) {
         int64_t middle = (*i + beyond) / 2;
-        if (pair_number(comparison, middle, comparison->second.spaces ? 0 : middle + 1) <= number)
+        if (pair_number(comparison, middle, comparison_is_mirrored(comparison) ? middle + 1 : 0) <=
+            number)
             *i = middle;
         else
             beyond = middle;
@@ -162,6 +164,8 @@ static double bytes_of_plans(const Comparison *comparison) {
     double points[2] = {0, 0};
     for (int64_t k = 0; k < comparison_spaces(comparison); k++)
         points[k >= comparison->first.count] += (double)comparison_space(comparison, k)->size;
+    if (!comparison->second.spaces && !comparison_is_mirrored(comparison))
+        points[1] = points[0];
     double entries = points[0] * (double)comparison_cols(comparison) +
                      points[1] * (double)comparison->first.count;
     return entries * (sizeof(Entry) + 3 * sizeof(int64_t));

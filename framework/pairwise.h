@@ -14,7 +14,7 @@ typedef struct {
     int64_t unsettled; /* pairs that did not converge */
 } PairwiseResult;
 
-/* The number of pairs in a comparison: all (i, j) of two lists, or all i < j of one. */
+/* The number of pairs in a comparison: all i < j if it is mirrored, else all (i, j). */
 int64_t pair_count(const Comparison *comparison);
 
 /* The place of a pair among those, in row-major order. */

@@ -96,9 +96,9 @@ static otis_code cross_bands(Tiling *tiling, Bands rows, Bands cols, otis_error 
 otis_code tiling_build(const Comparison *comparison, const Dataset *dataset, Tiling *tiling,
                        otis_error *error) {
     Pool *pool = &tiling->pool;
-    tiling->square = !comparison->second.spaces;
+    tiling->square = comparison_is_mirrored(comparison);
     TRY(find_kinds(dataset, 0, comparison->first.count, pool, &tiling->rows, error));
-    if (tiling->square)
+    if (!comparison->second.spaces)
         tiling->cols = tiling->rows;
     else
         TRY(find_kinds(dataset, comparison->first.count, comparison->second.count, pool,

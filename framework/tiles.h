@@ -11,7 +11,7 @@ typedef struct {
     int64_t *members; /* numbers in the comparison */
 } Kinds;
 
-/* A rectangle of kinds. Within one list, only its pairs with row <= col count. */
+/* A rectangle of kinds. In a square tiling, only its pairs with row <= col count. */
 typedef struct {
     int64_t row_begin;
     int64_t row_end;
@@ -22,7 +22,7 @@ typedef struct {
 
 /* {0} is empty. */
 typedef struct {
-    bool square; /* one list against itself */
+    bool square; /* one list against itself, in a symmetric problem */
     Kinds rows;
     Kinds cols;
     int64_t count;

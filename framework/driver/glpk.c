@@ -12,21 +12,28 @@
 
 #include "core/memory.h"
 
-/* Rows are nodes 0 to rows - 1 and columns follow. GLPK counts from 1. */
+/* Rows are nodes 0 to rows - 1 and columns follow. One more node holds the mass of a partial
+ * problem. GLPK counts from 1. */
 typedef struct {
     const LinearProblem *problem;
+    double partial; /* the mass to move, or 0 */
+    bool semi_relaxed;
+    bool seeking; /* a plan that avoids the forbidden pairs, whatever it costs */
+    double leak;  /* the mass that rounding forces onto those */
     glp_prob *lp;
     double *mass; /* by node */
-    double total; /* of either side */
+    double total; /* that is moved */
     double *dual; /* by node, in units of the cost */
     bool *included;
-    Buffer costs; /* of the LP's arcs, in order */
+    Buffer costs;     /* of the LP's arcs, in order */
+    Buffer objective; /* what stands for those */
     Pool pool;
 } Program;
 
 static void program_free(Program *program) {
     glp_free_env();
     buffer_free(&program->costs);
+    buffer_free(&program->objective);
     pool_free(&program->pool);
 }
 
@@ -55,6 +62,29 @@ static void set_masses(Program *program) {
     program->total = (double)(sums[0] * sums[1]);
 }
 
+/* No point can use more than the whole mass. That is kept just within what the sides hold. */
+static void set_partial_masses(Program *program) {
+    const LinearProblem *problem = program->problem;
+    const double *weights[2] = {problem->a, problem->b};
+    int32_t counts[2] = {problem->rows, problem->cols};
+    double *mass = program->mass;
+    program->total = program->partial;
+    for (int side = 0; side < 2; side++) {
+        for (int32_t k = 0; k < counts[side]; k++)
+            mass[k] = MIN(weights[side] ? weights[side][k] : 1.0 / counts[side], program->partial);
+        double held = (double)(sum_of(mass, counts[side]) * (1 - 4 * DBL_EPSILON));
+        program->total = MIN(program->total, held);
+        mass += counts[side];
+    }
+    *mass = program->total;
+}
+
+static double objective_of(const Program *program, double cost) {
+    if (program->seeking)
+        return cost == INFINITY;
+    return cost == INFINITY ? 0 : cost;
+}
+
 static otis_code include_arc(Program *program, int32_t row, int32_t col, otis_error *error) {
     int64_t cell = (int64_t)row * program->problem->cols + col;
     if (program->included[cell])
@@ -62,8 +92,9 @@ static otis_code include_arc(Program *program, int32_t row, int32_t col, otis_er
     program->included[cell] = true;
     int arc = glp_add_cols(program->lp, 1);
     glp_set_col_bnds(program->lp, arc, GLP_LO, 0, 0);
-    glp_set_mat_col(program->lp, arc, 2, (int[]){0, row + 1, program->problem->rows + col + 1},
-                    (double[]){0, 1, 1});
+    int32_t rows = program->problem->rows;
+    int nodes[] = {0, row + 1, rows + col + 1, rows + program->problem->cols + 1};
+    glp_set_mat_col(program->lp, arc, program->partial > 0 ? 3 : 2, nodes, (double[]){0, 1, 1, 1});
     return buffer_append(&program->costs, program->problem->cost + cell, sizeof(double), error);
 }
 
@@ -110,19 +141,39 @@ static int exponent_for(const double *values, int64_t count, bool whole) {
     return whole ? MIN(DBL_MANT_DIG - ilogb(smallest), 900 - ilogb(largest)) : -ilogb(largest);
 }
 
+static int constraint_of(const Program *program, int32_t node, int32_t dropped) {
+    const LinearProblem *problem = program->problem;
+    if (node == problem->rows + problem->cols)
+        return program->partial > 0 ? GLP_FX : GLP_FR;
+    if (program->partial > 0)
+        return GLP_UP;
+    return (program->semi_relaxed ? node >= problem->rows : node == dropped) ? GLP_FR : GLP_FX;
+}
+
+static void set_constraints(const Program *program, int exponent) {
+    int32_t dropped = heaviest_row(program);
+    for (int32_t node = 0; node < glp_get_num_rows(program->lp); node++) {
+        double mass = ldexp(program->mass[node], exponent);
+        glp_set_row_bnds(program->lp, node + 1, constraint_of(program, node, dropped), mass, mass);
+    }
+    double leak = ldexp(2 * program->leak * program->total, exponent);
+    for (int arc = 0; !program->seeking && arc < glp_get_num_cols(program->lp); arc++)
+        if (((const double *)program->costs.data)[arc] == INFINITY)
+            glp_set_col_bnds(program->lp, arc + 1, leak > 0 ? GLP_DB : GLP_FX, 0, leak);
+}
+
 /* Solves the LP as it stands, and sets the duals and `optimum`. */
 static otis_code solve(Program *program, bool exactly, Optimum *optimum, otis_error *error) {
     glp_prob *lp = program->lp;
-    int32_t nodes = program->problem->rows + program->problem->cols;
-    int32_t dropped = heaviest_row(program);
-    const double *costs = program->costs.data;
+    int32_t nodes = glp_get_num_rows(lp);
     int arcs = glp_get_num_cols(lp);
+    TRY(buffer_resize(&program->objective, program->costs.size, error));
+    double *costs = program->objective.data;
+    for (int arc = 0; arc < arcs; arc++)
+        costs[arc] = objective_of(program, ((const double *)program->costs.data)[arc]);
     int mass_exponent = exponent_for(program->mass, nodes, exactly);
     int cost_exponent = exponent_for(costs, arcs, exactly);
-    for (int32_t node = 0; node < nodes; node++) {
-        double mass = ldexp(program->mass[node], mass_exponent);
-        glp_set_row_bnds(lp, node + 1, node == dropped ? GLP_FR : GLP_FX, mass, mass);
-    }
+    set_constraints(program, mass_exponent);
     for (int arc = 0; arc < arcs; arc++)
         glp_set_obj_coef(lp, arc + 1, ldexp(costs[arc], cost_exponent));
 
@@ -154,12 +205,15 @@ static otis_code include_promising_arcs(Program *program, bool exactly, otis_err
     const double *v = program->dual + problem->rows;
     for (int32_t i = 0; i < problem->rows; i++) {
         int64_t first = (int64_t)i * problem->cols;
-        double u = program->dual[i];
+        double u = program->dual[i] + v[problem->cols];
         double lowest = 0;
         int32_t best = -1;
         for (int32_t j = 0; j < problem->cols; j++) {
-            double reduced = problem->cost[first + j] - u - v[j];
-            double doubt = 8 * DBL_EPSILON * (fabs(u) + fabs(v[j]));
+            if (problem->cost[first + j] == INFINITY && !program->seeking)
+                continue;
+            double reduced = objective_of(program, problem->cost[first + j]) - u - v[j];
+            double doubt =
+                8 * DBL_EPSILON * (fabs(program->dual[i]) + fabs(v[j]) + fabs(v[problem->cols]));
             if (exactly && fabs(reduced) <= doubt)
                 TRY(include_arc(program, i, j, error));
             if (reduced < -doubt && reduced < lowest && !program->included[first + j]) {
@@ -173,25 +227,45 @@ static otis_code include_promising_arcs(Program *program, bool exactly, otis_err
     return OTIS_OK;
 }
 
-static otis_code find_optimum(Program *program, const Poll *poll, Optimum *optimum,
-                              otis_error *error) {
-    const LinearProblem *problem = program->problem;
-    int32_t nodes = problem->rows + problem->cols;
-    ALLOCATE(&program->pool, program->mass, nodes, error);
-    ALLOCATE(&program->pool, program->dual, nodes, error);
-    ALLOCATE(&program->pool, program->included, (int64_t)problem->rows * problem->cols, error);
-    set_masses(program);
-    program->lp = glp_create_prob();
-    glp_add_rows(program->lp, nodes);
-    TRY(include_feasible_arcs(program, error));
+static otis_code minimize(Program *program, const Poll *poll, Optimum *optimum, otis_error *error) {
     for (int exactly = 0; exactly <= 1; exactly++) {
         for (int64_t before = -1; before < program->costs.size;) {
             before = program->costs.size;
             TRY(solve(program, exactly, optimum, error));
-            TRY(include_promising_arcs(program, exactly, error));
+            if (!program->seeking || optimum->value > 0)
+                TRY(include_promising_arcs(program, exactly, error));
             TRY(poll_caller(poll, error));
         }
     }
+    return OTIS_OK;
+}
+
+/* Where pairs are forbidden, a first LP minimises the mass on them. */
+static otis_code find_optimum(Program *program, const Poll *poll, Optimum *optimum,
+                              otis_error *error) {
+    const LinearProblem *problem = program->problem;
+    int32_t nodes = problem->rows + problem->cols + 1;
+    int64_t cells = (int64_t)problem->rows * problem->cols;
+    ALLOCATE(&program->pool, program->mass, nodes, error);
+    ALLOCATE(&program->pool, program->dual, nodes, error);
+    ALLOCATE(&program->pool, program->included, cells, error);
+    (program->partial > 0 ? set_partial_masses : set_masses)(program);
+    program->lp = glp_create_prob();
+    glp_add_rows(program->lp, nodes);
+    TRY(include_feasible_arcs(program, error));
+    for (int64_t cell = 0; cell < cells; cell++)
+        program->seeking = program->seeking || problem->cost[cell] == INFINITY;
+    if (program->seeking) {
+        TRY(minimize(program, poll, optimum, error));
+        program->seeking = false;
+        program->leak = optimum->value;
+    }
+    if (program->leak > 8 * DBL_EPSILON) {
+        *optimum = (Optimum){.value = INFINITY};
+        return OTIS_OK;
+    }
+    TRY(minimize(program, poll, optimum, error));
+    optimum->value *= program->partial > 0 ? program->partial : 1;
     return OTIS_OK;
 }
 
@@ -215,10 +289,15 @@ static otis_code find_optimum_or_escape(Program *program, const Poll *poll, Opti
     return find_optimum(program, poll, optimum, error);
 }
 
+otis_code glpk_variant_optimum(const LinearProblem *problem, double mass, bool semi_relaxed,
+                               const Poll *poll, Optimum *optimum, otis_error *error) {
+    SCOPED(program_free) Program program = {problem, mass, .semi_relaxed = semi_relaxed};
+    return find_optimum_or_escape(&program, poll, optimum, error);
+}
+
 otis_code glpk_optimum(const LinearProblem *problem, const Poll *poll, Optimum *optimum,
                        otis_error *error) {
-    SCOPED(program_free) Program program = {.problem = problem};
-    return find_optimum_or_escape(&program, poll, optimum, error);
+    return glpk_variant_optimum(problem, 0, false, poll, optimum, error);
 }
 
 bool glpk_is_thread_safe(void) {

@@ -1,6 +1,7 @@
 #include "solvers/gromov/frank_wolfe.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { VERTICES_TO_BALANCE = 6 };
 
@@ -118,11 +119,22 @@ static otis_code refresh(FrankWolfe *work, const Problem *problem, otis_error *e
     return OTIS_OK;
 }
 
-static otis_code begin(FrankWolfe *work, const Problem *problem, otis_error *error) {
+/* A given plan takes the place of a vertex, with room for however many entries it has. */
+static otis_code begin(FrankWolfe *work, const Problem *problem, const Plan *start,
+                       otis_error *error) {
     Mixture *mixture = &work->mixture;
-    mixture_reset(mixture, work->simplex.basis.nodes);
+    int64_t nodes = (int64_t)problem->x->size + problem->y->size + 2;
+    mixture_reset(mixture, start ? MAX(start->count, nodes) : nodes);
     TRY(mixture_reserve(mixture, error));
-    Vertex *vertex = read_vertex(work);
+    mixture->room = nodes;
+    Vertex *vertex = mixture_vertex(mixture, 0);
+    if (start) {
+        TRY(gradient_reserve_moves(&work->gradient, start->count + 2 * nodes, error));
+        vertex->count = start->count;
+        memcpy(mixture_plan(mixture, 0).entries, start->entries, start->count * sizeof(Entry));
+    } else {
+        read_vertex(work);
+    }
     mixture->count = 1;
     vertex->weight = 1;
     vertex->linear = problem_linear_term(problem, mixture_plan(mixture, 0));
@@ -163,10 +175,12 @@ static otis_code take_steps(FrankWolfe *work, const Problem *problem, Descent *d
     }
 }
 
-otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, Stopping stopping,
-                              const Poll *poll, Solution *solution, otis_error *error) {
-    TRY(begin(work, problem, error));
-    Descent descent = {stopping, .basis_score = mixture_vertex(&work->mixture, 0)->score};
+otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, const Plan *start,
+                              Stopping stopping, const Poll *poll, Solution *solution,
+                              otis_error *error) {
+    TRY(begin(work, problem, start, error));
+    Descent descent = {stopping,
+                       .basis_score = start ? -INFINITY : mixture_vertex(&work->mixture, 0)->score};
     TRY(take_steps(work, problem, &descent, poll, error));
     Standing fast = descent.now;
     TRY(sum_mixture(work, problem, &solution->plan, error));

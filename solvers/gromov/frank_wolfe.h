@@ -22,9 +22,11 @@ typedef struct {
 static const double LEAST_TOL = 1e-13;
 static const double LEAST_GAP_IN_ENERGY = 1e-26;
 
-/* Descends from the vertex of the simplex's basis to a stationary point. That basis then serves
- * every linear step. The plan is the workspace's, until its next use. */
-otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, Stopping stopping,
-                              const Poll *poll, Solution *solution, otis_error *error);
+/* Descends to a stationary point from any feasible plan, or for NULL from the vertex of the
+ * simplex's basis. That basis then serves every linear step. The plan is the workspace's, until its
+ * next use. */
+otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, const Plan *start,
+                              Stopping stopping, const Poll *poll, Solution *solution,
+                              otis_error *error);
 
 void frank_wolfe_free(FrankWolfe *work);

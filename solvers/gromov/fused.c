@@ -41,11 +41,18 @@ Cost fused_feature_cost(const Prepared *x, const Prepared *y, const otis_setting
 }
 
 otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
-                      const otis_settings *settings, const Poll *poll, Solution *solution,
-                      otis_error *error) {
+                      const otis_settings *settings, Origin origin, const Poll *poll,
+                      Solution *solution, otis_error *error) {
     Problem problem = {.x = x, .y = y, .alpha = settings->alpha};
     Simplex *simplex = &work->starts.frank_wolfe.simplex;
     Cost cost = fused_feature_cost(x, y, settings);
+    if (problem.alpha == 0 && settings->mass > 0) {
+        PartialMarginals bounds = {problem_marginals(&problem), x->total, y->total, settings->mass};
+        return partial_solve(&work->partial, simplex, &cost, bounds, settings->max_iter, poll,
+                             solution, error);
+    }
+    REQUIRE(settings->mass == 0 && !settings->semi_relaxed && settings->loss == OTIS_LOSS_SQUARE,
+            error, "this variant is not implemented");
     if (problem.alpha == 0)
         return transport_solve(simplex, &cost, problem_marginals(&problem), settings->max_iter,
                                poll, solution, error);
@@ -55,10 +62,11 @@ otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
         cost_fill(simplex->kernels, &cost, 0, x->size, work->cost);
         problem.cost = work->cost;
     }
-    return starts_run(&work->starts, &problem, settings, poll, solution, error);
+    return starts_run(&work->starts, &problem, settings, origin, poll, solution, error);
 }
 
 void fused_free(Fused *work) {
     starts_free(&work->starts);
+    partial_free(&work->partial);
     pool_free(&work->pool);
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "solvers/gromov/starts.h"
-#include "solvers/transport/transport.h"
+#include "solvers/transport/partial.h"
 
 /* A workspace, which only grows. It carries nothing from one pair to the next. */
 typedef struct {
     Starts starts;
+    Partial partial;
     double *cost;
     int64_t capacity;
     Pool pool;
@@ -23,7 +24,12 @@ Cost fused_feature_cost(const Prepared *x, const Prepared *y, const otis_setting
 /* Solves the problem at settings->alpha, with x as the rows. The plan is the workspace's, until its
  * next use. */
 otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
-                      const otis_settings *settings, const Poll *poll, Solution *solution,
-                      otis_error *error);
+                      const otis_settings *settings, Origin origin, const Poll *poll,
+                      Solution *solution, otis_error *error);
+
+/* Of the mass constraint, after a partial problem at alpha 0. */
+static inline double fused_multiplier(const Fused *work) {
+    return work->partial.multiplier;
+}
 
 void fused_free(Fused *work);

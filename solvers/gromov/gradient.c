@@ -5,25 +5,37 @@
 
 enum { BATCH = 64 };
 
+otis_code gradient_reserve_moves(Gradient *gradient, int64_t entries, otis_error *error) {
+    if (entries <= gradient->entry_capacity)
+        return OTIS_OK;
+    REQUIRE(entries <= INT32_MAX, error, "a plan of %lld entries is too dense to start from",
+            (long long)entries);
+    gradient->entry_capacity = 0;
+    pool_free(&gradient->move_pool);
+    ALLOCATE(&gradient->move_pool, gradient->to, entries, error);
+    ALLOCATE(&gradient->move_pool, gradient->from, entries, error);
+    ALLOCATE(&gradient->move_pool, gradient->amount, entries, error);
+    gradient->entry_capacity = entries;
+    return OTIS_OK;
+}
+
 otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_error *error) {
     int64_t cells = padded(problem->x->size) * padded(problem->y->size);
-    int64_t entries = 2 * ((int64_t)problem->x->size + problem->y->size);
-    if (cells <= gradient->cell_capacity && entries <= gradient->entry_capacity)
+    int64_t nodes = padded(problem->x->size) + padded(problem->y->size);
+    if (cells <= gradient->cell_capacity && nodes <= gradient->node_capacity)
         return OTIS_OK;
     cells = MAX(cells, gradient->cell_capacity);
-    entries = MAX(entries, gradient->entry_capacity);
+    nodes = MAX(nodes, gradient->node_capacity);
     gradient_free(gradient);
     ALLOCATE(&gradient->pool, gradient->current, cells, error);
     ALLOCATE(&gradient->pool, gradient->trial, cells, error);
     ALLOCATE(&gradient->pool, gradient->moved, cells, error);
-    ALLOCATE(&gradient->pool, gradient->lines, BATCH * (entries / 2 + 2 * padded(1)), error);
-    ALLOCATE(&gradient->pool, gradient->changed_rows, entries, error);
-    ALLOCATE(&gradient->pool, gradient->place, entries, error);
-    ALLOCATE(&gradient->pool, gradient->to, entries, error);
-    ALLOCATE(&gradient->pool, gradient->from, entries, error);
-    ALLOCATE(&gradient->pool, gradient->amount, entries, error);
+    ALLOCATE(&gradient->pool, gradient->lines, BATCH * nodes, error);
+    ALLOCATE(&gradient->pool, gradient->changed_rows, nodes, error);
+    ALLOCATE(&gradient->pool, gradient->place, nodes, error);
+    TRY(gradient_reserve_moves(gradient, 2 * nodes + 4, error));
     gradient->cell_capacity = cells;
-    gradient->entry_capacity = entries;
+    gradient->node_capacity = nodes;
     return OTIS_OK;
 }
 
@@ -130,8 +142,10 @@ static inline int32_t list_entry(Gradient *gradient, int32_t count, Entry entry,
 
 void gradient_at(Gradient *gradient, const Problem *problem, Plan plan) {
     const double *base = problem->cost;
-    for (int64_t first = 0; first < plan.count; first += gradient->entry_capacity) {
-        int32_t count = (int32_t)MIN(plan.count - first, gradient->entry_capacity);
+    /* Not the capacity, or the rounding would depend on earlier pairs. */
+    int64_t batch = 2 * ((int64_t)problem->x->size + problem->y->size);
+    for (int64_t first = 0; first < plan.count; first += batch) {
+        int32_t count = (int32_t)MIN(plan.count - first, batch);
         for (int32_t k = 0; k < count; k++)
             list_entry(gradient, k, plan.entries[first + k], plan.entries[first + k].mass);
         add_move(gradient, problem, count, base, gradient->current);
@@ -172,5 +186,6 @@ void gradient_accept(Gradient *gradient, const Problem *problem, double step) {
 
 void gradient_free(Gradient *gradient) {
     pool_free(&gradient->pool);
+    pool_free(&gradient->move_pool);
     *gradient = (Gradient){.kernels = gradient->kernels};
 }

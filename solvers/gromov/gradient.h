@@ -24,11 +24,16 @@ typedef struct {
     int32_t *from;
     double *amount;
     int64_t cell_capacity;
+    int64_t node_capacity;
     int64_t entry_capacity;
     Pool pool;
+    Pool move_pool;
 } Gradient;
 
 otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_error *error);
+
+/* Makes room for a move of more entries than two vertices have. */
+otis_code gradient_reserve_moves(Gradient *gradient, int64_t entries, otis_error *error);
 
 /* Sets G for any plan. */
 void gradient_at(Gradient *gradient, const Problem *problem, Plan plan);

@@ -4,17 +4,19 @@ void mixture_reset(Mixture *mixture, int64_t room) {
     mixture->count = 0;
     mixture->room = room;
     mixture->vertices.size = 0;
+    mixture->entries.size = 0;
 }
 
 otis_code mixture_reserve(Mixture *mixture, otis_error *error) {
     int64_t count = mixture->count;
     if (count * (int64_t)sizeof(Vertex) < mixture->vertices.size)
         return OTIS_OK;
-    TRY(buffer_resize(&mixture->entries, (count + 1) * mixture->room * (int64_t)sizeof(Entry),
+    Vertex vertex = {.first = mixture->entries.size / (int64_t)sizeof(Entry), .place = count};
+    TRY(buffer_resize(&mixture->entries, (vertex.first + mixture->room) * (int64_t)sizeof(Entry),
                       error));
     TRY(buffer_resize(&mixture->products, (count + 1) * (count + 2) / 2 * (int64_t)sizeof(double),
                       error));
-    return buffer_append(&mixture->vertices, &(Vertex){.place = count}, sizeof(Vertex), error);
+    return buffer_append(&mixture->vertices, &vertex, sizeof vertex, error);
 }
 
 void mixture_remove(Mixture *mixture, int32_t k) {

@@ -9,13 +9,14 @@ typedef struct {
     double linear; /* the linear term of the objective */
     double score;  /* <G, vertex> */
     int64_t count;
-    int64_t place; /* of its entries and products, which stay put when it is renumbered */
+    int64_t first; /* of its entries, */
+    int64_t place; /* and of its products, which both stay put when it is renumbered */
 } Vertex;
 
 /* {0} is ready for mixture_reset. */
 typedef struct {
     int32_t count;
-    int64_t room; /* for the entries of one vertex */
+    int64_t room; /* for the entries of each new vertex */
     Buffer vertices;
     Buffer entries;
     Buffer products; /* a triangle, by place */
@@ -28,7 +29,7 @@ static inline Vertex *mixture_vertex(const Mixture *mixture, int32_t k) {
 
 static inline Plan mixture_plan(const Mixture *mixture, int32_t k) {
     const Vertex *vertex = mixture_vertex(mixture, k);
-    return (Plan){vertex->count, (Entry *)mixture->entries.data + vertex->place * mixture->room};
+    return (Plan){vertex->count, (Entry *)mixture->entries.data + vertex->first};
 }
 
 /* <Q(V_k), V_l>, up to terms in k or l alone. */

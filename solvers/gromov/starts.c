@@ -18,15 +18,14 @@ typedef struct {
     Solution *best;
 } Contest;
 
-/* From the vertex of the basis. It must win by more than rounding, so that ties go the same way in
- * any units. */
-static otis_code descend(Contest *contest, otis_error *error) {
+/* From a plan, or from the vertex of the basis for NULL. */
+static otis_code descend_from(Contest *contest, const Plan *plan, otis_error *error) {
     Starts *work = contest->work;
     Stopping stopping = {contest->settings->tol, contest->settings->max_iter};
     Solution *found = &contest->last;
-    TRY(frank_wolfe_descend(&work->frank_wolfe, contest->problem, stopping, contest->poll, found,
-                            error));
-    if (found->value >= contest->best->value * (1 - 1e-12))
+    TRY(frank_wolfe_descend(&work->frank_wolfe, contest->problem, plan, stopping, contest->poll,
+                            found, error));
+    if (!starts_beats(found->value, contest->best->value))
         return OTIS_OK;
     work->best.size = 0;
     TRY(buffer_append(&work->best, found->plan.entries, found->plan.count * (int64_t)sizeof(Entry),
@@ -34,6 +33,10 @@ static otis_code descend(Contest *contest, otis_error *error) {
     *contest->best = *found;
     contest->best->plan.entries = work->best.data;
     return OTIS_OK;
+}
+
+static otis_code descend(Contest *contest, otis_error *error) {
+    return descend_from(contest, NULL, error);
 }
 
 /* From the best vertex for the gradient as it stands. */
@@ -112,26 +115,24 @@ static otis_code start_from_identity(Contest *contest, otis_error *error) {
     return descend(contest, error);
 }
 
-static bool is_tiny(const Problem *problem) {
-    return MAX(problem->x->size, problem->y->size) <= PERMUTATION_MAX_SIZE;
+static bool is_tiny(const Prepared *x, const Prepared *y) {
+    return MAX(x->size, y->size) <= PERMUTATION_MAX_SIZE;
 }
 
-static bool has_few_permutations(const Problem *problem) {
-    return is_tiny(problem) && problem->x->size == problem->y->size && problem->x->uniform &&
-           problem->y->uniform;
+static bool has_few_permutations(const Prepared *x, const Prepared *y) {
+    return is_tiny(x, y) && x->size == y->size && x->uniform && y->uniform;
 }
 
 /* The likeliest alignment, as far as it is trusted. With no trust, this is the product plan. */
 static otis_code first_start(Contest *contest, otis_error *error) {
     const Problem *problem = contest->problem;
-    contest->leaning = alignment_leaning(&contest->work->frank_wolfe.gradient, problem);
     Alignment alignment = contest->leaning.likeliest;
     for (int k = 0; k < AXES; k++)
         alignment.overlap[k] *= contest->leaning.trust;
     TRY(start_aligned(contest, alignment, error));
     if (contest->leaning.close_call)
         TRY(start_mirrored(contest, 1, error));
-    if (has_few_permutations(problem))
+    if (has_few_permutations(problem->x, problem->y))
         return start_from_best_permutation(contest, error);
     return problem->x->size == problem->y->size ? start_from_identity(contest, error) : OTIS_OK;
 }
@@ -139,6 +140,7 @@ static otis_code first_start(Contest *contest, otis_error *error) {
 /* Each mirror image in full, and then random vertices. */
 static otis_code further_start(Contest *contest, int64_t start, otis_error *error) {
     Random random = random_stream(contest->settings->seed, start);
+    contest->work->frank_wolfe.simplex.ceiling = INFINITY;
     int64_t images = 1;
     for (int k = 0; k < MIRRORED_AXES; k++)
         images *= contest->leaning.likeliest.overlap[k] != 0 ? 2 : 1;
@@ -147,19 +149,27 @@ static otis_code further_start(Contest *contest, int64_t start, otis_error *erro
     return shake(contest, &random, error);
 }
 
+int64_t starts_count(const Prepared *x, const Prepared *y, const otis_settings *settings) {
+    if (settings->starts > 0)
+        return settings->starts;
+    return is_tiny(x, y) && !has_few_permutations(x, y) ? TINY_STARTS : 1;
+}
+
 otis_code starts_run(Starts *work, const Problem *problem, const otis_settings *settings,
-                     const Poll *poll, Solution *best, otis_error *error) {
+                     Origin origin, const Poll *poll, Solution *best, otis_error *error) {
     TRY(gradient_reserve(&work->frank_wolfe.gradient, problem, error));
     int64_t nodes = problem->x->size + problem->y->size;
     TRY(buffer_resize(&work->scratch, nodes * (int64_t)sizeof(Entry), error));
-    int64_t starts = settings->starts;
-    if (starts == 0)
-        starts = is_tiny(problem) && !has_few_permutations(problem) ? TINY_STARTS : 1;
     Contest contest = {work, problem, settings, poll, .best = best};
     best->value = INFINITY;
-    TRY(first_start(&contest, error));
-    for (int64_t start = 1; start < starts && best->value > 0; start++)
-        TRY(further_start(&contest, start, error));
+    if (origin.plan) {
+        simplex_start_corner(&work->frank_wolfe.simplex, NULL, NULL);
+        return descend_from(&contest, origin.plan, error);
+    }
+    contest.leaning = alignment_leaning(&work->frank_wolfe.gradient, problem);
+    int64_t end = origin.alone ? origin.start + 1 : starts_count(problem->x, problem->y, settings);
+    for (int64_t start = origin.start; start < end && best->value > 0; start++)
+        TRY(start == 0 ? first_start(&contest, error) : further_start(&contest, start, error));
     return OTIS_OK;
 }
 

@@ -1,0 +1,145 @@
+/* No covariance is formed, which would square its condition. With factors S = F' F from the points
+ * themselves, and F0 F1' = U diag(s) V', the trace term is |U' F0 - V' F1|^2: a sum of squares. */
+#include "solvers/gaussian/gaussian.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    double *mean;
+    Dense factor;    /* F: each row is a principal axis, times its deviation, or 0 */
+    double *spreads; /* those deviations */
+} Moments;
+
+typedef struct {
+    const Lapack *lapack;
+    double *unused; /* of the workspace's reals, which are zeroed */
+    int32_t dim;
+    int32_t rank; /* the rows of both factors */
+    Moments sides[2];
+    Dense left; /* U */
+    double *singular;
+} Pair;
+
+static Dense take(Pair *pair, int32_t rows, int32_t cols) {
+    Dense matrix = {rows, cols, pair->unused};
+    pair->unused += (int64_t)rows * cols;
+    return matrix;
+}
+
+/* Returns the mean, and writes sqrt(a_i) (x_i - mean). */
+static double center(const Prepared *space, const double *x, double *out) {
+    long double offset = 0;
+    for (int32_t i = 0; i < space->size; i++)
+        offset += space->weights[i] * (x[i] - x[0]);
+    for (int32_t i = 0; i < space->size; i++)
+        out[i] = sqrt(space->weights[i]) * (x[i] - x[0] - (double)offset);
+    return (double)(x[0] + offset);
+}
+
+static otis_code find_moments(Pair *pair, const Prepared *space, Moments *moments,
+                              otis_error *error) {
+    int32_t count = MIN(space->size, pair->dim);
+    *moments = (Moments){.mean = take(pair, pair->dim, 1).values};
+    moments->factor = take(pair, pair->rank, pair->dim);
+    moments->spreads = take(pair, pair->rank, 1).values;
+    Dense points = take(pair, space->size, pair->dim);
+    for (int64_t k = 0; k < pair->dim; k++)
+        moments->mean[k] = center(space, space->features + k * padded(space->size),
+                                  points.values + k * space->size);
+    TRY(lapack_svd(pair->lapack, points, take(pair, space->size, count), moments->spreads,
+                   moments->factor, error));
+    for (int64_t k = 0; k < (int64_t)pair->rank * pair->dim; k++)
+        moments->factor.values[k] *= moments->spreads[k % pair->rank];
+    return OTIS_OK;
+}
+
+static double squared_distance(const double *x, const double *y, int64_t count) {
+    double sum = 0;
+    for (int64_t k = 0; k < count; k++)
+        sum += (x[k] - y[k]) * (x[k] - y[k]);
+    return sum;
+}
+
+static otis_code find_value(Pair *pair, double *value, otis_error *error) {
+    const Moments *sides = pair->sides;
+    Dense cross = take(pair, pair->rank, pair->rank);
+    Dense right = take(pair, pair->rank, pair->rank);
+    pair->left = take(pair, pair->rank, pair->rank);
+    pair->singular = take(pair, pair->rank, 1).values;
+    lapack_multiply(pair->lapack, "NT", sides[0].factor, sides[1].factor, cross);
+    TRY(lapack_svd(pair->lapack, cross, pair->left, pair->singular, right, error));
+    Dense first = take(pair, pair->rank, pair->dim);
+    Dense second = take(pair, pair->rank, pair->dim);
+    lapack_multiply(pair->lapack, "TN", pair->left, sides[0].factor, first);
+    lapack_multiply(pair->lapack, "NN", right, sides[1].factor, second);
+    *value = squared_distance(sides[0].mean, sides[1].mean, pair->dim) +
+             squared_distance(first.values, second.values, (int64_t)pair->rank * pair->dim);
+    return OTIS_OK;
+}
+
+/* F' F */
+static const double *gram(Pair *pair, Dense factor) {
+    Dense product = take(pair, pair->dim, pair->dim);
+    lapack_multiply(pair->lapack, "TN", factor, factor, product);
+    return product.values;
+}
+
+/* A deviation up to this is the rounding of the points or of the decomposition. */
+static double negligible_spread(const Pair *pair, const Moments *moments) {
+    double size = moments->spreads[0];
+    for (int32_t k = 0; k < pair->dim; k++)
+        size = MAX(size, fabs(moments->mean[k]));
+    return 64 * DBL_EPSILON * sqrt(pair->dim) * size;
+}
+
+/* A = B' B, with B = diag(s)^1/2 U' (F0^+)'. */
+static GaussianMap find_map(Pair *pair) {
+    const Moments *sides = pair->sides;
+    int64_t cells = (int64_t)pair->rank * pair->dim;
+    double negligible = negligible_spread(pair, sides);
+    Dense inverse = take(pair, pair->rank, pair->dim);
+    for (int64_t k = 0; k < cells; k++) {
+        double spread = sides[0].spreads[k % pair->rank];
+        inverse.values[k] = spread > negligible ? sides[0].factor.values[k] / spread / spread : 0;
+    }
+    Dense root = take(pair, pair->rank, pair->dim);
+    lapack_multiply(pair->lapack, "TN", pair->left, inverse, root);
+    for (int64_t k = 0; k < cells; k++)
+        root.values[k] *= sqrt(pair->singular[k % pair->rank]);
+    GaussianMap map = {.dim = pair->dim, .matrix = gram(pair, root)};
+    for (int side = 0; side < 2; side++) {
+        map.means[side] = sides[side].mean;
+        map.covariances[side] = gram(pair, sides[side].factor);
+    }
+    return map;
+}
+
+otis_code gaussian_solve(Gaussian *work, const Prepared *x, const Prepared *y, double *value,
+                         GaussianMap *map, otis_error *error) {
+    int64_t dim = x->feature_dim;
+    int64_t rank = MIN(MAX(x->size, y->size), dim);
+    REQUIRE(size_product(MAX(x->size, y->size), dim) <= INT32_MAX, error,
+            "%d points in %lld dimensions are more than LAPACK can index", MAX(x->size, y->size),
+            (long long)dim);
+    int64_t count = ((int64_t)x->size + y->size) * (dim + rank) + 9 * (rank + 1) * dim;
+    count += map ? 3 * dim * dim : 0;
+    TRY(lapack_load(&work->lapack, error));
+    TRY(buffer_resize(&work->reals, size_product(count + 8, sizeof(double)), error));
+    memset(work->reals.data, 0, work->reals.size);
+    /* BLAS may round by alignment, which must not depend on the allocator. */
+    char *reals = (char *)work->reals.data + -(uintptr_t)work->reals.data % ALIGNMENT;
+    Pair pair = {&work->lapack, (double *)reals, .dim = (int32_t)dim, .rank = (int32_t)rank};
+    TRY(find_moments(&pair, x, pair.sides, error));
+    TRY(find_moments(&pair, y, pair.sides + 1, error));
+    TRY(find_value(&pair, value, error));
+    if (map)
+        *map = find_map(&pair);
+    return OTIS_OK;
+}
+
+void gaussian_free(Gaussian *work) {
+    lapack_free(&work->lapack);
+    buffer_free(&work->reals);
+}

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 struct PoolBlock {
@@ -55,6 +56,14 @@ static otis_code out_of_memory(double bytes, otis_error *error) {
     return ERROR(error, OTIS_FAILED, "out of memory: could not get %.1f MB", bytes / 1e6);
 }
 
+/* Large pages spare a matrix most of its page faults and misses of the TLB. It is only advice. */
+static void prefer_large_pages(char *array, size_t bytes) {
+    const size_t page = 2 << 20;
+    size_t skipped = -(uintptr_t)array % page;
+    if (bytes >= skipped + page)
+        madvise(array + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+}
+
 otis_code pool_allocate(Pool *pool, void *pointer, int64_t count, size_t item_size,
                         otis_error *error) {
     double bytes = (double)(size_t)count * (double)item_size;
@@ -67,6 +76,7 @@ otis_code pool_allocate(Pool *pool, void *pointer, int64_t count, size_t item_si
     pool->newest = block;
     char *array = (char *)(block + 1);
     array += -(uintptr_t)array % ALIGNMENT;
+    prefer_large_pages(array, (size_t)count * item_size);
     memcpy(pointer, &array, sizeof array);
     return OTIS_OK;
 }
@@ -77,6 +87,23 @@ void pool_free(Pool *pool) {
         pool->newest = block->older;
         free(block);
     }
+}
+
+otis_code scratch_reserve(Scratch *scratch, void *pointer, int64_t count, size_t item_size,
+                          otis_error *error) {
+    int64_t bytes = size_product(count, (int64_t)item_size);
+    if (bytes > scratch->capacity || !scratch->data) {
+        scratch_free(scratch);
+        TRY(pool_allocate(&scratch->pool, (void *)&scratch->data, bytes, 1, error));
+        scratch->capacity = bytes;
+    }
+    memcpy(pointer, (void *)&scratch->data, sizeof scratch->data);
+    return OTIS_OK;
+}
+
+void scratch_free(Scratch *scratch) {
+    pool_free(&scratch->pool);
+    *scratch = (Scratch){0};
 }
 
 otis_code buffer_resize(Buffer *buffer, int64_t size, otis_error *error) {

@@ -41,6 +41,18 @@ void pool_free(Pool *pool);
 #define ALLOCATE(pool, array, count, error)                                                        \
     TRY(pool_allocate(pool, (void *)&(array), count, sizeof *(array), error))
 
+/* One aligned array, for a workspace that only grows. {0} is empty. */
+typedef struct {
+    void *data;
+    int64_t capacity;
+    Pool pool;
+} Scratch;
+
+/* Stores in *(void **)pointer room for `count` items, of any content. */
+otis_code scratch_reserve(Scratch *scratch, void *pointer, int64_t count, size_t item_size,
+                          otis_error *error);
+void scratch_free(Scratch *scratch);
+
 /* Bytes that grow at the end. {0} is an empty buffer. */
 typedef struct {
     void *data;

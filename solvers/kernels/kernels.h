@@ -25,10 +25,15 @@ typedef struct {
     int64_t left_stride; /* 0 for padded(rows) */
     const int32_t *picks;
     const double *right; /* padded, depth x cols */
+    int64_t right_stride; /* 0 for padded(cols) */
     double scale;
     const double *base; /* like `out`, which it may be; NULL for 0 */
     double *out;        /* padded, with room for padded(rows) rows */
+    int64_t out_stride; /* 0 for padded(cols) */
+    double *slab; /* aligned scratch of LAYER_DEPTH x SLAB_COLS, which speeds up large sums; or NULL */
 } Combination;
+
+enum { LAYER_DEPTH = 256, SLAB_COLS = 240 };
 
 /* The reduced costs cost_ij - u_i - v_j of a transport problem. */
 typedef struct {
@@ -44,7 +49,43 @@ typedef struct {
     double high;
 } Range;
 
-enum { ROW_CANDIDATES = 8 };
+/* A row keeps the minimum of each class of columns modulo ROW_CLASSES, and a column likewise. That
+ * is no power of two, so that the neighbours of a pixel fall into different classes. */
+enum { ROW_CLASSES = 24, COL_CLASSES = 4 };
+
+/* A block of reduced costs, and the minima that it may lower. Its first column starts a group of
+ * ROW_CLASSES, and the arrays by column fill whole groups. */
+typedef struct {
+    int32_t rows;
+    int32_t cols;
+    int32_t first_row;
+    int32_t first_col;
+    const double *cost; /* of any alignment */
+    int64_t stride;
+    const double *u; /* NaN passes a row over */
+    const double *v; /* padded with NaN */
+    double *row_low; /* rows x ROW_CLASSES */
+    double *col_low; /* COL_CLASSES x cols */
+    int64_t col_low_stride;
+} Minima;
+
+/* The low bits of a minimum say where it was found. They are scrambled, so that ties do not all go
+ * to the first places. */
+enum { TAG_MASK = (1 << 27) - 1, TAG_STEP = 82950113 };
+
+static inline uint32_t tag_of(double minimum) {
+    uint64_t bits;
+    __builtin_memcpy(&bits, &minimum, sizeof bits);
+    return (uint32_t)bits;
+}
+
+static inline int32_t minimum_col(double row_low, int32_t row, int col_class) {
+    return (int32_t)((tag_of(row_low) ^ (uint32_t)row * TAG_STEP) & TAG_MASK) * ROW_CLASSES + col_class;
+}
+
+static inline int32_t minimum_row(double col_low, int32_t col) {
+    return (int32_t)((tag_of(col_low) ^ (uint32_t)(col / ROW_CLASSES) * TAG_STEP) & TAG_MASK);
+}
 
 enum { MASK_TREE_NODES = 256 };
 
@@ -73,10 +114,10 @@ typedef struct {
 
     Range (*price_range)(const Prices *prices);
 
-    /* Writes the cheapest column of `row` in each class of columns modulo ROW_CANDIDATES, or -1.
-     * Where the row beats col_low[j], lowers that and sets col_best[j] to the row. */
-    void (*price_row)(const Prices *prices, int32_t row, int32_t *best, double *col_low,
-                      double *col_best);
+    void (*lower_minima)(const Minima *minima);
+
+    /* Of the entries below INFINITY, in a matrix of any alignment. */
+    Range (*finite_range)(const double *matrix, int32_t rows, int32_t cols, int64_t stride);
 
     /* Writes the potentials of the basic arcs, whose costs are capped at `ceiling`. Each is lowered
      * by a bound on its error: 2 DBL_EPSILON of itself, plus the amount returned. */

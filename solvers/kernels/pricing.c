@@ -1,5 +1,6 @@
 /* Passes over the reduced costs of a transport problem, in double precision. */
 #include <math.h>
+#include <string.h>
 
 #include "solvers/kernels/simd.h"
 
@@ -22,31 +23,61 @@ Range KERNEL(price_range)(const Prices *prices) {
     return (Range){reals_lowest(low), -reals_lowest(-high)};
 }
 
-void KERNEL(price_row)(const Prices *prices, int32_t row, int32_t *best, double *col_low,
-                       double *col_best) {
-    enum { VECTORS = ROW_CANDIDATES / LANES };
-    const double *cost = prices->cost + row * padded(prices->cols);
-    Reals low[VECTORS];
-    Reals group[VECTORS];
-    for (int k = 0; k < VECTORS; k++) {
-        low[k] = reals_of(INFINITY);
-        group[k] = reals_of(-1);
+enum { GROUP_VECTORS = ROW_CLASSES / LANES };
+
+/* An infinite cost becomes NaN here or stays infinite, and lowers no minimum either way. */
+INLINE Reals tagged(Reals x, Longs tag) {
+    return (Reals)(((Longs)x & ~(int64_t)TAG_MASK) | (tag & TAG_MASK));
+}
+
+INLINE void lower_group(const double *cost, double u, const double *v, Longs row_tag, Longs col_tag,
+                        Reals *row_low, double *col_low) {
+    UNROLLED for (int k = 0; k < GROUP_VECTORS; k++) {
+        Reals reduced = ((const LooseReals *)cost)[k] - u - ((const Reals *)v)[k];
+        row_low[k] = reals_min(tagged(reduced, row_tag), row_low[k]);
+        ((Reals *)col_low)[k] = reals_min(tagged(reduced, col_tag), ((Reals *)col_low)[k]);
     }
-    for (int32_t first = 0; first < prices->cols; first += ROW_CANDIDATES) {
-        UNROLLED for (int k = 0; k < VECTORS; k++) {
-            int32_t j = first + k * LANES;
-            Reals reduced =
-                *(const Reals *)(cost + j) - prices->u[row] - *(const Reals *)(prices->v + j);
-            group[k] = reals_choose(reduced < low[k], reals_of(first), group[k]);
-            low[k] = reals_min(reduced, low[k]);
-            Reals *column_low = (Reals *)(col_low + j);
-            Reals *column_best = (Reals *)(col_best + j);
-            *column_best = reals_choose(reduced < *column_low, reals_of(row), *column_best);
-            *column_low = reals_min(reduced, *column_low);
+}
+
+INLINE void lower_row(Minima job, int64_t i) {
+    int64_t row = job.first_row + i;
+    const double *cost = job.cost + i * job.stride;
+    double *col_low = job.col_low + row % COL_CLASSES * job.col_low_stride;
+    double u = job.u[i];
+    Reals low[GROUP_VECTORS];
+    memcpy(low, job.row_low + i * ROW_CLASSES, sizeof low);
+    Longs group = (Longs){0} + job.first_col / ROW_CLASSES;
+    Longs scrambled = group * TAG_STEP;
+    int32_t j = 0;
+    for (; j + ROW_CLASSES <= job.cols; j += ROW_CLASSES, group += 1, scrambled += TAG_STEP)
+        lower_group(cost + j, u, job.v + j, group ^ (row * TAG_STEP), scrambled ^ row, low, col_low + j);
+    if (j < job.cols) {
+        double last[ROW_CLASSES] = {0};
+        memcpy(last, cost + j, (job.cols - j) * sizeof *last);
+        lower_group(last, u, job.v + j, group ^ (row * TAG_STEP), scrambled ^ row, low, col_low + j);
+    }
+    memcpy(job.row_low + i * ROW_CLASSES, low, sizeof low);
+}
+
+void KERNEL(lower_minima)(const Minima *minima) {
+    Minima job = *minima;
+    for (int32_t i = 0; i < job.rows; i++)
+        if (!isnan(job.u[i]))
+            lower_row(job, i);
+}
+
+/* x + 0 x is x, or NaN where x is infinite. */
+Range KERNEL(finite_range)(const double *matrix, int32_t rows, int32_t cols, int64_t stride) {
+    Reals low = reals_of(INFINITY);
+    Reals high = reals_of(-INFINITY);
+    for (const double *row = matrix; row < matrix + rows * stride; row += stride) {
+        for (int32_t j = 0; j < cols;) {
+            bool whole = j + LANES <= cols;
+            Reals x = whole ? *(const LooseReals *)(row + j) : reals_of(row[j]);
+            low = reals_min(x, low);
+            high = reals_max(x + 0 * x, high);
+            j += whole ? LANES : 1;
         }
     }
-    for (int k = 0; k < ROW_CANDIDATES; k++) {
-        int32_t first = (int32_t)group[k / LANES][k % LANES];
-        best[k] = first < 0 ? -1 : first + k;
-    }
+    return (Range){reals_lowest(low), -reals_lowest(-high)};
 }

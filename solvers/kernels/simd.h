@@ -27,8 +27,8 @@ void KERNEL(combine)(const Combination *combination);
 void KERNEL(add_rows)(int32_t count, const int32_t *to, const int32_t *from, const double *scale,
                       const double *matrix, int32_t cols, double *out);
 Range KERNEL(price_range)(const Prices *prices);
-void KERNEL(price_row)(const Prices *prices, int32_t row, int32_t *best, double *col_low,
-                       double *col_best);
+void KERNEL(lower_minima)(const Minima *minima);
+Range KERNEL(finite_range)(const double *matrix, int32_t rows, int32_t cols, int64_t stride);
 double KERNEL(mask_tree_potentials)(const MaskTree *tree, const Prices *prices, double ceiling,
                                     double *u, double *v);
 int64_t KERNEL(mask_tree_pivot)(MaskTree *tree, const Prices *prices, Range range, int64_t limit);
@@ -41,6 +41,7 @@ enum { LANES = VECTOR_BYTES / 8, INT_LANES = VECTOR_BYTES / 4 };
 
 #define VECTOR(bytes) __attribute__((vector_size(bytes), may_alias))
 typedef double Reals VECTOR(VECTOR_BYTES);
+typedef double LooseReals VECTOR(VECTOR_BYTES) __attribute__((aligned(8)));
 typedef int64_t Longs VECTOR(VECTOR_BYTES);
 typedef int32_t Ints VECTOR(VECTOR_BYTES);
 typedef uint32_t Words VECTOR(VECTOR_BYTES);

@@ -10,7 +10,8 @@ const Kernels KERNEL(KERNELS) = {
     .combine = KERNEL(combine),
     .add_rows = KERNEL(add_rows),
     .price_range = KERNEL(price_range),
-    .price_row = KERNEL(price_row),
+    .lower_minima = KERNEL(lower_minima),
+    .finite_range = KERNEL(finite_range),
     .mask_tree_potentials = KERNEL(mask_tree_potentials),
     .mask_tree_pivot = KERNEL(mask_tree_pivot),
 };

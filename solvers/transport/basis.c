@@ -28,14 +28,18 @@ static double weight_of(const Basis *basis, int32_t node) {
     return node < marginals->cols ? marginals->b[node] : marginals->a[node - marginals->cols];
 }
 
-/* Rounds the weights to as many bits as the flows can spare. The heaviest node, which it disturbs
+/* Rounds the weights to as many bits as the flows can spare. Each passes its error on to the
+ * next, so that runs of them stay true. The heaviest node, which it disturbs
  * least, makes up the difference and becomes the root. */
 static void round_weights(Basis *basis) {
     double total = ldexp(1, 61 - basis->mass_shift);
     int32_t cols = basis->marginals.cols;
     int64_t excess = 0;
+    double carry = 0;
     for (int32_t node = 0; node < basis->nodes; node++) {
-        basis->supply[node] = MAX(1, (int64_t)(weight_of(basis, node) * total + 0.5));
+        double units = weight_of(basis, node) * total + (node == cols ? 0 : carry);
+        basis->supply[node] = MAX(1, (int64_t)(units + 0.5));
+        carry = MAX(units - (double)basis->supply[node], -1);
         excess += node < cols ? -basis->supply[node] : basis->supply[node];
         if (basis->supply[node] > basis->supply[basis->root])
             basis->root = node;

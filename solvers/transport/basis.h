@@ -8,6 +8,9 @@
 #include "core/memory.h"
 #include "core/plan.h"
 
+/* Flows round the weights, so a plan may be off by a mass of this size. */
+static const double NEGLIGIBLE_MASS = 1e-13;
+
 /* Positive weights, each list summing to 1. Borrowed while the basis is in use. */
 typedef struct {
     int32_t rows;

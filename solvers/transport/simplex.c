@@ -1,8 +1,8 @@
 #include "solvers/transport/simplex.h"
 
-#include <float.h>
 #include <math.h>
-#include <string.h>
+
+#include "solvers/transport/shortlist.h"
 
 static otis_code reserve(Simplex *simplex, int32_t nodes, otis_error *error) {
     if (nodes <= simplex->capacity)
@@ -10,16 +10,10 @@ static otis_code reserve(Simplex *simplex, int32_t nodes, otis_error *error) {
     Pool *pool = &simplex->pool;
     pool_free(pool);
     simplex->capacity = 0;
-    int32_t room = (int32_t)padded(MAX(nodes, MASK_TREE_NODES));
-    ALLOCATE(pool, simplex->arc_cost, room, error);
-    ALLOCATE(pool, simplex->potential, room, error);
-    ALLOCATE(pool, simplex->error, room, error);
-    ALLOCATE(pool, simplex->u, room, error);
-    ALLOCATE(pool, simplex->v, room, error);
+    int32_t room = MAX(nodes, MASK_TREE_NODES);
+    ALLOCATE(pool, simplex->v, padded(room) + padded(1), error);
     ALLOCATE(pool, simplex->entries, room, error);
     ALLOCATE(pool, simplex->mask_tree, 1, error);
-    ALLOCATE(pool, simplex->col_low, room, error);
-    ALLOCATE(pool, simplex->col_best, room, error);
     simplex->capacity = room;
     return OTIS_OK;
 }
@@ -29,13 +23,14 @@ otis_code simplex_reset(Simplex *simplex, Marginals marginals, otis_error *error
     TRY(reserve(simplex, simplex->basis.nodes, error));
     simplex->pivots_left = INT64_MAX;
     simplex->ceiling = INFINITY;
-    for (int64_t j = marginals.cols; j < padded(marginals.cols); j++)
-        simplex->v[j] = NAN;
-    return OTIS_OK;
-}
+    simplex->scan.kernels = simplex->kernels;
+    simplex->scan.threads = simplex->threads;
 
-static bool fits_masks(const Simplex *simplex) {
-    return simplex->basis.nodes <= MASK_TREE_NODES;
+    /* The kernels of small problems want v padded; a scan wants the potentials by node. */
+    simplex->u = simplex->v + (simplex_is_small(simplex) ? padded(marginals.cols) : marginals.cols);
+    for (double *padding = simplex->v + marginals.cols; padding < simplex->u; padding++)
+        *padding = NAN;
+    return OTIS_OK;
 }
 
 /* Each arc of a corner plan brings in one new node, which hangs from its other end. */
@@ -68,201 +63,114 @@ static void load_masks(Simplex *simplex) {
 
 void simplex_start_corner(Simplex *simplex, const int32_t *row_order, const int32_t *col_order) {
     basis_start_corner(&simplex->basis, row_order, col_order);
-    if (fits_masks(simplex))
+    simplex->unsolved = true;
+    if (simplex_is_small(simplex))
         load_masks(simplex);
 }
 
-static void load_arc_costs(Simplex *simplex, const double *cost) {
-    const Basis *basis = &simplex->basis;
-    int64_t stride = padded(basis->marginals.cols);
-    for (int32_t slot = 0; slot < basis->nodes - 1; slot++)
-        simplex->arc_cost[slot] =
-            MIN(cost[basis->row[slot] * stride + basis->col[slot]], simplex->ceiling);
+static Prices prices_of(const Simplex *simplex, const Cost *cost) {
+    return (Prices){cost->rows, cost->cols, cost->stored, simplex->u, simplex->v};
 }
 
-/* u_i + v_j = cost_ij on the basic arcs, from the root down. */
-static void find_potentials(Simplex *simplex) {
-    Basis *basis = &simplex->basis;
-    basis_hang(basis);
-    double *potential = simplex->potential;
-    double *error = simplex->error;
-    potential[basis->root] = 0;
-    error[basis->root] = 0;
-    for (int32_t k = basis->nodes - 2; k >= 0; k--) {
-        int32_t node = basis->order[k];
-        struct BasisNode up = basis->node[node];
-        potential[node] = simplex->arc_cost[up.slot] - potential[up.parent];
-        error[node] = error[up.parent] + 2 * DBL_EPSILON * fabs(potential[node]);
+otis_code simplex_price(Simplex *simplex, const Cost *cost, otis_error *error) {
+    if (simplex_is_small(simplex)) {
+        Prices prices = prices_of(simplex, cost);
+        simplex->noise = simplex->kernels->mask_tree_potentials(
+            simplex->mask_tree, &prices, simplex->ceiling, simplex->u, simplex->v);
+        return OTIS_OK;
     }
-    simplex->noise = 0;
-    for (int32_t node = 0; node < basis->nodes; node++)
-        simplex->noise = MAX(simplex->noise, error[node]);
-    int32_t cols = basis->marginals.cols;
-    for (int32_t j = 0; j < cols; j++)
-        simplex->v[j] = potential[j] - error[j];
-    for (int32_t i = 0; i < basis->marginals.rows; i++)
-        simplex->u[i] = potential[cols + i] - error[cols + i];
-}
-
-static int64_t pivot_on_masks(Simplex *simplex, const Prices *prices, double slack) {
-    Range range = simplex->kernels->price_range(prices);
-    if (range.low >= -slack)
-        return 0;
-    simplex->basis.hung = false;
-    return simplex->kernels->mask_tree_pivot(simplex->mask_tree, prices, range,
-                                             simplex->pivots_left);
-}
-
-static double price(const Simplex *simplex, Arc arc) {
-    return arc.cost - simplex->u[arc.row] - simplex->v[arc.col];
-}
-
-/* Lists a few of the cheapest arcs of each row, and the cheapest of each column. */
-static otis_code list_candidates(Simplex *simplex, const Prices *prices, double *lowest,
-                                 otis_error *error) {
-    int64_t most = (int64_t)prices->rows * ROW_CANDIDATES + prices->cols;
-    TRY(buffer_resize(&simplex->candidates, most * (int64_t)sizeof(Arc), error));
-    Arc *arc = simplex->candidates.data;
-    int64_t stride = padded(prices->cols);
-    for (int64_t j = 0; j < stride; j++)
-        simplex->col_low[j] = INFINITY;
-    for (int32_t i = 0; i < prices->rows; i++) {
-        int32_t best[ROW_CANDIDATES];
-        simplex->kernels->price_row(prices, i, best, simplex->col_low, simplex->col_best);
-        for (int k = 0; k < ROW_CANDIDATES; k++)
-            if (best[k] >= 0)
-                *arc++ = (Arc){i, best[k], prices->cost[i * stride + best[k]]};
-    }
-    *lowest = 0;
-    for (int32_t j = 0; j < prices->cols; j++) {
-        int32_t i = (int32_t)simplex->col_best[j];
-        *arc++ = (Arc){i, j, prices->cost[i * stride + j]};
-        *lowest = MIN(*lowest, simplex->col_low[j]);
-    }
-    simplex->candidates.size = (char *)arc - (char *)simplex->candidates.data;
+    TRY(link_tree_load(&simplex->link_tree, &simplex->basis, cost, simplex->ceiling, error));
+    simplex->noise = link_tree_potentials(&simplex->link_tree, simplex->v);
     return OTIS_OK;
 }
 
-/* Tries the best of each few candidates, priced by the potentials at the start of the sweep. */
-static int64_t sweep_candidates(Simplex *simplex, int64_t limit) {
-    const Arc *arcs = simplex->candidates.data;
-    int64_t count = simplex->candidates.size / (int64_t)sizeof(Arc);
-    int64_t pivots = 0;
-    for (int64_t first = 0; first < count && pivots < limit; first += ROW_CANDIDATES) {
-        Arc best = arcs[first];
-        for (int64_t k = first + 1; k < MIN(first + ROW_CANDIDATES, count); k++)
-            if (price(simplex, arcs[k]) < price(simplex, best))
-                best = arcs[k];
-        if (price(simplex, best) < 0) {
-            best.cost = MIN(best.cost, simplex->ceiling);
-            pivots += link_tree_pivot(&simplex->link_tree, best);
-        }
-    }
-    return pivots;
+/* Returns whether the basis was not optimal, even if no pivots are left. */
+static bool pivot_on_masks(Simplex *simplex, const Cost *cost, double slack) {
+    Prices prices = prices_of(simplex, cost);
+    Range range = simplex->kernels->price_range(&prices);
+    if (range.low >= -slack)
+        return false;
+    if (simplex->pivots_left == 0)
+        return true;
+    simplex->basis.hung = false;
+    int64_t pivots = simplex->kernels->mask_tree_pivot(simplex->mask_tree, &prices, range,
+                                                       simplex->pivots_left);
+    simplex->pivots_left -= pivots;
+    return pivots > 0;
 }
 
-static otis_code pivot_on_links(Simplex *simplex, const Prices *prices, double slack,
-                                const Poll *poll, int64_t *pivots, otis_error *error) {
-    double lowest;
-    TRY(list_candidates(simplex, prices, &lowest, error));
-    if (lowest >= -slack)
-        return OTIS_OK;
-    TRY(link_tree_load(&simplex->link_tree, &simplex->basis, simplex->arc_cost, error));
-    for (;;) {
-        int64_t more = sweep_candidates(simplex, simplex->pivots_left - *pivots);
-        if (more == 0)
-            return OTIS_OK;
-        *pivots += more;
-        link_tree_store(&simplex->link_tree, &simplex->basis, simplex->arc_cost);
-        find_potentials(simplex);
-        TRY(poll_caller(poll, error));
-    }
-}
-
-static Prices price_basis(Simplex *simplex, const double *cost) {
-    const Marginals *marginals = &simplex->basis.marginals;
-    Prices prices = {marginals->rows, marginals->cols, cost, simplex->u, simplex->v};
-    if (fits_masks(simplex)) {
-        simplex->noise = simplex->kernels->mask_tree_potentials(
-            simplex->mask_tree, &prices, simplex->ceiling, simplex->u, simplex->v);
-    } else {
-        load_arc_costs(simplex, cost);
-        find_potentials(simplex);
-    }
-    return prices;
+static otis_code lowest_cost(Simplex *simplex, const Cost *cost, double *lowest, otis_error *error) {
+    SCOPED(pool_free) Pool pool = {0};
+    double *potential;
+    ALLOCATE(&pool, potential, simplex->basis.nodes, error);
+    TRY(scan_run(&simplex->scan, cost, potential, true, error));
+    scan_tighten(&simplex->scan, cost, false, potential);
+    *lowest = INFINITY;
+    for (int32_t j = 0; j < cost->cols; j++)
+        *lowest = MIN(*lowest, potential[j] - 1e-7 * fabs(potential[j]));
+    return OTIS_OK;
 }
 
 /* A very costly arc may be basic with no mass, to join two parts of the tree. The potentials beyond
- * it are then so large that they hide the differences between the costs that matter. But a cycle
- * has at most min(rows, cols) arcs that lose mass, so with c the lowest cost and d the highest that
- * the plan uses, no optimal plan uses an arc above c + min(rows, cols) (d - c). Capping costs there
- * changes no optimum. Returns whether a cap is needed, and lower than before. */
-static bool lower_ceiling(Simplex *simplex, const Prices *prices, double slack) {
-    if (simplex->noise <= slack / 100)
-        return false;
-    int64_t stride = padded(prices->cols);
-    Plan plan = basis_plan(&simplex->basis, simplex->entries);
-    double highest = -INFINITY;
-    for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
-        highest = MAX(highest, prices->cost[entry->row * stride + entry->col]);
-    if (simplex->noise <= 1e-13 * fabs(highest))
-        return false;
-    double lowest = highest;
-    for (int32_t i = 0; i < prices->rows; i++)
-        for (int32_t j = 0; j < prices->cols; j++)
-            lowest = MIN(lowest, prices->cost[i * stride + j]);
-    double ceiling = lowest + 2.0 * MIN(prices->rows, prices->cols) * (highest - lowest);
-    if (highest == lowest || ceiling >= simplex->ceiling)
-        return false;
-    simplex->ceiling = ceiling;
-    return true;
+ * it are then so large that they hide the differences between the costs that matter. Capping costs at
+ * cost_ceiling changes no optimum. Sets `lowered` if that caps an arc further. */
+static otis_code lower_ceiling(Simplex *simplex, const Cost *cost, bool *lowered, otis_error *error) {
+    Basis *basis = &simplex->basis;
+    Plan plan = basis_plan(basis, simplex->entries);
+    Range used = {INFINITY, -INFINITY};
+    for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++) {
+        double arc_cost = cost_at(cost, entry->row, entry->col);
+        if (arc_cost < INFINITY || entry->mass > NEGLIGIBLE_MASS)
+            used = (Range){MIN(used.low, arc_cost), MAX(used.high, arc_cost)};
+    }
+    *lowered = false;
+    if (simplex->noise <= 1e-13 * MAX(fabs(used.low), fabs(used.high)))
+        return OTIS_OK;
+    double dearest = -INFINITY;
+    for (int32_t slot = 0; slot < basis->nodes - 1; slot++)
+        dearest = MAX(dearest, cost_at(cost, basis->row[slot], basis->col[slot]));
+    dearest = MIN(dearest, simplex->ceiling);
+    if (cost_ceiling(cost, used) >= dearest)
+        return OTIS_OK;
+    TRY(lowest_cost(simplex, cost, &used.low, error));
+    *lowered = cost_ceiling(cost, used) < dearest;
+    simplex->ceiling = MIN(simplex->ceiling, cost_ceiling(cost, used));
+    return OTIS_OK;
+}
+
+otis_code simplex_round_on(Simplex *simplex, const Cost *cost, double slack, const Poll *poll,
+                           bool *optimal, otis_error *error) {
+    bool small = simplex_is_small(simplex);
+    bool moved = false;
+    if (!small)
+        TRY(shortlist_catch_up(simplex, cost, poll, &moved, error));
+    for (bool lowered = true; lowered && !moved;) {
+        TRY(simplex_price(simplex, cost, error));
+        if (small)
+            moved = pivot_on_masks(simplex, cost, slack);
+        else
+            TRY(shortlist_extend(simplex, cost, slack, poll, &moved, error));
+        lowered = false;
+        if (!moved && simplex->noise > slack / 100)
+            TRY(lower_ceiling(simplex, cost, &lowered, error));
+    }
+    *optimal = !moved;
+    return OTIS_OK;
 }
 
 otis_code simplex_round(Simplex *simplex, const double *cost, double slack, const Poll *poll,
                         bool *optimal, otis_error *error) {
-    Prices prices;
-    int64_t pivots = 0;
-    do {
-        prices = price_basis(simplex, cost);
-        if (fits_masks(simplex))
-            pivots = pivot_on_masks(simplex, &prices, slack);
-        else
-            TRY(pivot_on_links(simplex, &prices, slack, poll, &pivots, error));
-    } while (pivots == 0 && lower_ceiling(simplex, &prices, slack));
-    simplex->pivots_left -= pivots;
-    *optimal = pivots == 0;
-    return OTIS_OK;
-}
-
-/* With no pivots left. */
-static bool happens_to_be_optimal(Simplex *simplex, const double *cost) {
-    for (;;) {
-        Prices prices = price_basis(simplex, cost);
-        if (simplex->kernels->price_range(&prices).low < 0)
-            return false;
-        if (!lower_ceiling(simplex, &prices, 0))
-            return true;
-    }
-}
-
-otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, Solution *solution,
-                        otis_error *error) {
-    bool optimal = false;
-    while (!optimal && simplex->pivots_left > 0)
-        TRY(simplex_round(simplex, cost, 0, poll, &optimal, error));
-    optimal = optimal || happens_to_be_optimal(simplex, cost);
-    solution->status = optimal ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT;
-    solution->u = simplex->u;
-    solution->v = simplex->v;
-    solution->plan = basis_plan(&simplex->basis, simplex->entries);
-    solution->value = plan_inner(solution->plan, cost, padded(simplex->basis.marginals.cols));
-    return OTIS_OK;
+    const Marginals *marginals = &simplex->basis.marginals;
+    Cost matrix = {marginals->rows, marginals->cols, cost, .stride = padded(marginals->cols)};
+    return simplex_round_on(simplex, &matrix, slack, poll, optimal, error);
 }
 
 void simplex_free(Simplex *simplex) {
     basis_free(&simplex->basis);
     link_tree_free(&simplex->link_tree);
+    scan_free(&simplex->scan);
     buffer_free(&simplex->candidates);
+    scratch_free(&simplex->matrix);
     pool_free(&simplex->pool);
     *simplex = (Simplex){.kernels = simplex->kernels, .threads = simplex->threads};
 }

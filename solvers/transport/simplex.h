@@ -6,9 +6,6 @@
  * to the next, and there is no cap on them unless the caller sets one. */
 #pragma once
 
-#include "core/poll.h"
-#include "solvers/kernels/kernels.h"
-#include "solvers/transport/basis.h"
 #include "solvers/transport/link_tree.h"
 
 /* A workspace. Set `kernels` and zero the rest. */
@@ -19,21 +16,20 @@ typedef struct {
     int64_t pivots_left; /* the caller may lower it after simplex_reset */
     double ceiling;      /* on basic costs: rounds lower it, and a new cost needs INFINITY */
 
-    double *arc_cost;  /* by slot */
-    double *potential; /* by node */
-    double *error;     /* a bound on the rounding of each potential */
-    double *u;         /* the potentials less their errors, so that a negative price is truly so */
+    double *u; /* the potentials less their errors, so that a negative price is truly so */
     double *v;
     double noise; /* the size of those errors */
 
     MaskTree *mask_tree;
 
     LinkTree link_tree;
+    Scan scan;
     Buffer candidates;
-    double *col_low;
-    double *col_best;
+    bool unsolved;     /* no round has followed the start */
+    double basic_cost; /* the sum over the basis after the last round, which betrays a new cost */
 
     Entry *entries;
+    Scratch matrix; /* for transport_solve */
     int32_t capacity;
     Pool pool;
 } Simplex;
@@ -42,10 +38,24 @@ typedef struct {
 otis_code simplex_reset(Simplex *simplex, Marginals marginals, otis_error *error);
 void simplex_start_corner(Simplex *simplex, const int32_t *row_order, const int32_t *col_order);
 
-/* One round, on a padded matrix of finite costs. Sets `optimal`, and leaves the basis alone, if its
- * plan is within `slack` of the optimum. */
+/* Whether rounds need the costs as a padded matrix. */
+static inline bool simplex_is_small(const Simplex *simplex) {
+    return simplex->basis.nodes <= MASK_TREE_NODES;
+}
+
+/* One round. Sets `optimal`, and leaves the basis alone, if its plan is within `slack` of the
+ * optimum. Costs that are not finite need a ceiling that is. */
+otis_code simplex_round_on(Simplex *simplex, const Cost *cost, double slack, const Poll *poll,
+                           bool *optimal, otis_error *error);
+
+/* The same on a padded matrix. */
 otis_code simplex_round(Simplex *simplex, const double *cost, double slack, const Poll *poll,
                         bool *optimal, otis_error *error);
+
+/* Sets u and v for the basis as it stands. */
+otis_code simplex_price(Simplex *simplex, const Cost *cost, otis_error *error);
+
+void simplex_free(Simplex *simplex);
 
 typedef struct {
     double value;
@@ -54,10 +64,3 @@ typedef struct {
     const double *u; /* of a linear problem, else NULL: u_i + v_j <= cost_ij, and = on the plan */
     const double *v;
 } Solution;
-
-/* Rounds until the optimum, or until no pivots are left. The plan is the workspace's, until its
- * next use. */
-otis_code simplex_solve(Simplex *simplex, const double *cost, const Poll *poll, Solution *solution,
-                        otis_error *error);
-
-void simplex_free(Simplex *simplex);

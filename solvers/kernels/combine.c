@@ -85,7 +85,8 @@ static void combine_slab(Combination job, double *slab) {
     _Alignas(64) double band[LAYER][BAND];
     for (int64_t row = 0; row < job.rows; row += BAND) {
         for (int64_t k = 0; k < job.depth; k++) {
-            const double *source = job.left + (job.picks ? job.picks[k] : k) * job.left_stride + row;
+            const double *source =
+                job.left + (job.picks ? job.picks[k] : k) * job.left_stride + row;
             memcpy(band[k], source, sizeof band[k]);
             __builtin_prefetch(source + BAND, 0, 2);
         }
@@ -129,7 +130,8 @@ void KERNEL(combine)(const Combination *combination) {
     job.left_stride = job.left_stride ? job.left_stride : padded(job.rows);
     job.right_stride = job.right_stride ? job.right_stride : padded(job.cols);
     job.out_stride = job.out_stride ? job.out_stride : padded(job.cols);
-    if (job.slab && job.depth * job.cols > (int64_t)2 * LAYER * SLAB && job.term != TERM_SQUARED_THEN_ROOT)
+    if (job.slab && job.depth * job.cols > (int64_t)2 * LAYER * SLAB &&
+        job.term != TERM_SQUARED_THEN_ROOT)
         combine_in_layers(job);
     else
         combine_directly(job);

@@ -24,13 +24,14 @@ typedef struct {
     const double *left;  /* padded, with `rows` columns */
     int64_t left_stride; /* 0 for padded(rows) */
     const int32_t *picks;
-    const double *right; /* padded, depth x cols */
+    const double *right;  /* padded, depth x cols */
     int64_t right_stride; /* 0 for padded(cols) */
     double scale;
     const double *base; /* like `out`, which it may be; NULL for 0 */
     double *out;        /* padded, with room for padded(rows) rows */
     int64_t out_stride; /* 0 for padded(cols) */
-    double *slab; /* aligned scratch of LAYER_DEPTH x SLAB_COLS, which speeds up large sums; or NULL */
+    double
+        *slab; /* aligned scratch of LAYER_DEPTH x SLAB_COLS, which speeds up large sums; or NULL */
 } Combination;
 
 enum { LAYER_DEPTH = 256, SLAB_COLS = 240 };
@@ -80,7 +81,8 @@ static inline uint32_t tag_of(double minimum) {
 }
 
 static inline int32_t minimum_col(double row_low, int32_t row, int col_class) {
-    return (int32_t)((tag_of(row_low) ^ (uint32_t)row * TAG_STEP) & TAG_MASK) * ROW_CLASSES + col_class;
+    return (int32_t)((tag_of(row_low) ^ (uint32_t)row * TAG_STEP) & TAG_MASK) * ROW_CLASSES +
+           col_class;
 }
 
 static inline int32_t minimum_row(double col_low, int32_t col) {

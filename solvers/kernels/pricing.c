@@ -50,11 +50,13 @@ INLINE void lower_row(Minima job, int64_t i) {
     Longs scrambled = group * TAG_STEP;
     int32_t j = 0;
     for (; j + ROW_CLASSES <= job.cols; j += ROW_CLASSES, group += 1, scrambled += TAG_STEP)
-        lower_group(cost + j, u, job.v + j, group ^ (row * TAG_STEP), scrambled ^ row, low, col_low + j);
+        lower_group(cost + j, u, job.v + j, group ^ (row * TAG_STEP), scrambled ^ row, low,
+                    col_low + j);
     if (j < job.cols) {
         double last[ROW_CLASSES] = {0};
         memcpy(last, cost + j, (job.cols - j) * sizeof *last);
-        lower_group(last, u, job.v + j, group ^ (row * TAG_STEP), scrambled ^ row, low, col_low + j);
+        lower_group(last, u, job.v + j, group ^ (row * TAG_STEP), scrambled ^ row, low,
+                    col_low + j);
     }
     memcpy(job.row_low + i * ROW_CLASSES, low, sizeof low);
 }

@@ -163,7 +163,8 @@ otis_code coarse_build(const Cost *cost, Marginals marginals, Pool *pool, Coarse
     TRY(coarsen_side(cost, false, marginals.b, pool, &cols, error));
     bool stays_uniform = marginals.uniform && rows.weights[0] == rows.weights[rows.count - 1] &&
                          cols.weights[0] == cols.weights[cols.count - 1];
-    coarse->marginals = (Marginals){rows.count, cols.count, rows.weights, cols.weights, stays_uniform};
+    coarse->marginals =
+        (Marginals){rows.count, cols.count, rows.weights, cols.weights, stays_uniform};
     coarse->rows = rows.points;
     return cost_gather(cost, rows.points, rows.count, cols.points, cols.count, pool, &coarse->cost,
                        error);

@@ -22,7 +22,7 @@ void cost_fill_block(const Kernels *kernels, const Cost *cost, CostBlock block, 
                                     .left = cost->x + block.first_row,
                                     .left_stride = padded(cost->rows),
                                     .right = cost->y + block.first_col,
- .right_stride = padded(cost->cols),
+                                    .right_stride = padded(cost->cols),
                                     .scale = cost->scale,
                                     .out = out});
 }
@@ -68,7 +68,10 @@ otis_code cost_gather(const Cost *cost, const int32_t *rows, int32_t row_count, 
     part->cols = col_count;
     part->stride = padded(col_count);
     if (cost->stored)
-        return gather(cost->stored, cost->stride, rows, row_count, cols, col_count, pool, &part->stored, error);
-    TRY(gather(cost->x, padded(cost->rows), NULL, cost->depth, rows, row_count, pool, &part->x, error));
-    return gather(cost->y, padded(cost->cols), NULL, cost->depth, cols, col_count, pool, &part->y, error);
+        return gather(cost->stored, cost->stride, rows, row_count, cols, col_count, pool,
+                      &part->stored, error);
+    TRY(gather(cost->x, padded(cost->rows), NULL, cost->depth, rows, row_count, pool, &part->x,
+               error));
+    return gather(cost->y, padded(cost->cols), NULL, cost->depth, cols, col_count, pool, &part->y,
+                  error);
 }

@@ -45,8 +45,8 @@ static inline double cost_at(const Cost *cost, int32_t row, int32_t col) {
 otis_code cost_gather(const Cost *cost, const int32_t *rows, int32_t row_count, const int32_t *cols,
                       int32_t col_count, Pool *pool, Cost *part, otis_error *error);
 
-/* A cycle has at most min(rows, cols) arcs that lose mass. So if no cost is below range.low, and some
- * plan uses none above range.high, no optimal plan uses one above this. */
+/* A cycle has at most min(rows, cols) arcs that lose mass. So if no cost is below range.low, and
+ * some plan uses none above range.high, no optimal plan uses one above this. */
 static inline double cost_ceiling(const Cost *cost, Range range) {
     return range.low + 2.0 * MIN(cost->rows, cost->cols) * (range.high - range.low);
 }

@@ -1,6 +1,6 @@
 /* The potentials pick a few arcs for each node. A few Sinkhorn scalings on these arcs alone improve
- * the potentials, and say how much mass each arc is likely to carry. The arcs are then filled in that
- * order. Each exhausts a row or a column, so together they form a tree. */
+ * the potentials, and say how much mass each arc is likely to carry. The arcs are then filled in
+ * that order. Each exhausts a row or a column, so together they form a tree. */
 #include "solvers/transport/crash.h"
 
 #include <math.h>
@@ -170,7 +170,8 @@ otis_code crash_start(Basis *basis, const Cost *cost, Scan *scan, double *potent
     arcs->size = 0;
     TRY(scan_list(scan, cost, ROW_CLASSES, COL_CLASSES, INFINITY, arcs, error));
 
-    SCOPED(crash_free) Crash crash = {basis, arcs->data, arcs->size / (int64_t)sizeof(Arc), .potential = potential};
+    SCOPED(crash_free)
+    Crash crash = {basis, arcs->data, arcs->size / (int64_t)sizeof(Arc), .potential = potential};
     ALLOCATE(&crash.pool, crash.kernel, crash.count, error);
     ALLOCATE(&crash.pool, crash.scale, basis->nodes, error);
     ALLOCATE(&crash.pool, crash.unsent, basis->nodes, error);

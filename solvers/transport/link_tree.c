@@ -104,7 +104,8 @@ static double refresh(LinkTree *tree) {
     return largest;
 }
 
-/* Knuth's two-sum recovers the rounding of each subtraction, so that none builds up on a long path. */
+/* Knuth's two-sum recovers the rounding of each subtraction, so that none builds up on a long path.
+ */
 double link_tree_potentials(LinkTree *tree, double *potential) {
     double largest = refresh(tree);
     double second_order = DBL_EPSILON * DBL_EPSILON * largest * tree->nodes;

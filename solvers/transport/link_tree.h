@@ -27,7 +27,8 @@ typedef struct {
 otis_code link_tree_load(LinkTree *tree, Basis *basis, const Cost *cost, double ceiling,
                          otis_error *error);
 
-/* Writes the potentials, by node, each lowered by a bound on its error. Returns the largest bound. */
+/* Writes the potentials, by node, each lowered by a bound on its error. Returns the largest bound.
+ */
 double link_tree_potentials(LinkTree *tree, double *potential);
 
 /* Pivots until no arc of the list gains, or `pivots` reaches `limit`. */

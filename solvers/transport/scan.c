@@ -98,7 +98,8 @@ double scan_lowest(const Scan *scan, const Cost *cost) {
     return lowest;
 }
 
-/* Lists the places of the lowest `wanted` values below `limit`, in no order. Returns their number. */
+/* Lists the places of the lowest `wanted` values below `limit`, in no order. Returns their number.
+ */
 static inline int pick_lowest(const double *values, int count, int wanted, double limit,
                               int *places) {
     int picked = 0;

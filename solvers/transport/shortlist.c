@@ -9,7 +9,8 @@
 /* Arcs for each row and column: in the first list, and added by a round. */
 enum { FIRST_PER_ROW = 6, FIRST_PER_COL = 2, MORE_PER_ROW = 4, MORE_PER_COL = 1 };
 
-/* A list that has grown to this many arcs for each node is dropped with the cost it was made for. */
+/* A list that has grown to this many arcs for each node is dropped with the cost it was made for.
+ */
 enum { MOST_PER_NODE = 16 };
 
 static int64_t count_candidates(const Simplex *simplex) {
@@ -24,8 +25,8 @@ static double sum_basic_costs(const Simplex *simplex, const Cost *cost) {
     return sum;
 }
 
-static otis_code pivot_on_candidates(Simplex *simplex, const Cost *cost, const Poll *poll, bool *moved,
-                                     otis_error *error) {
+static otis_code pivot_on_candidates(Simplex *simplex, const Cost *cost, const Poll *poll,
+                                     bool *moved, otis_error *error) {
     int64_t pivots = 0;
     TRY(link_tree_optimize(&simplex->link_tree, simplex->candidates.data, count_candidates(simplex),
                            MAX(simplex->pivots_left, 1), poll, &pivots, error));
@@ -39,19 +40,22 @@ static otis_code pivot_on_candidates(Simplex *simplex, const Cost *cost, const P
 }
 
 otis_code shortlist_extend(Simplex *simplex, const Cost *cost, double slack, const Poll *poll,
-                                bool *moved, otis_error *error) {
+                           bool *moved, otis_error *error) {
     TRY(scan_run(&simplex->scan, cost, simplex->v, false, error));
     *moved = false;
     if (scan_lowest(&simplex->scan, cost) >= -slack)
         return OTIS_OK;
-    TRY(scan_list(&simplex->scan, cost, MORE_PER_ROW, MORE_PER_COL, 0, &simplex->candidates, error));
+    TRY(scan_list(&simplex->scan, cost, MORE_PER_ROW, MORE_PER_COL, 0, &simplex->candidates,
+                  error));
     return pivot_on_candidates(simplex, cost, poll, moved, error);
 }
 
 /* The potentials of the rows that a coarse problem keeps. It is solved by this very simplex. */
-static otis_code solve_coarse(Simplex *simplex, const Cost *cost, const Poll *poll, otis_error *error) {
+static otis_code solve_coarse(Simplex *simplex, const Cost *cost, const Poll *poll,
+                              otis_error *error) {
     SCOPED(pool_free) Pool pool = {0};
-    SCOPED(simplex_free) Simplex smaller = {.kernels = simplex->kernels, .threads = simplex->threads};
+    SCOPED(simplex_free)
+    Simplex smaller = {.kernels = simplex->kernels, .threads = simplex->threads};
     Coarse coarse;
     Solution solution;
     TRY(coarse_build(cost, simplex->basis.marginals, &pool, &coarse, error));
@@ -63,7 +67,8 @@ static otis_code solve_coarse(Simplex *simplex, const Cost *cost, const Poll *po
     return OTIS_OK;
 }
 
-/* Replaces the basis with one built from the rows' potentials, and pivots on their cheapest arcs. */
+/* Replaces the basis with one built from the rows' potentials, and pivots on their cheapest arcs.
+ */
 static otis_code restart(Simplex *simplex, const Cost *cost, const Poll *poll, otis_error *error) {
     Scan *scan = &simplex->scan;
     TRY(crash_start(&simplex->basis, cost, scan, simplex->v, &simplex->candidates, error));
@@ -75,8 +80,8 @@ static otis_code restart(Simplex *simplex, const Cost *cost, const Poll *poll, o
     return pivot_on_candidates(simplex, cost, poll, &moved, error);
 }
 
-static otis_code reprice_candidates(Simplex *simplex, const Cost *cost, const Poll *poll, bool *moved,
-                                    otis_error *error) {
+static otis_code reprice_candidates(Simplex *simplex, const Cost *cost, const Poll *poll,
+                                    bool *moved, otis_error *error) {
     Arc *arcs = simplex->candidates.data;
     if (count_candidates(simplex) > MOST_PER_NODE * (int64_t)simplex->basis.nodes)
         simplex->candidates.size = 0;

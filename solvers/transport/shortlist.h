@@ -5,8 +5,8 @@
 
 #include "solvers/transport/simplex.h"
 
-/* After a start, replaces the basis with a better one, by way of a coarse problem. After a change of
- * cost, pivots on the list as it stands. */
+/* After a start, replaces the basis with a better one, by way of a coarse problem. After a change
+ * of cost, pivots on the list as it stands. */
 otis_code shortlist_catch_up(Simplex *simplex, const Cost *cost, const Poll *poll, bool *moved,
                              otis_error *error);
 

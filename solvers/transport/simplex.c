@@ -93,13 +93,14 @@ static bool pivot_on_masks(Simplex *simplex, const Cost *cost, double slack) {
     if (simplex->pivots_left == 0)
         return true;
     simplex->basis.hung = false;
-    int64_t pivots = simplex->kernels->mask_tree_pivot(simplex->mask_tree, &prices, range,
-                                                       simplex->pivots_left);
+    int64_t pivots =
+        simplex->kernels->mask_tree_pivot(simplex->mask_tree, &prices, range, simplex->pivots_left);
     simplex->pivots_left -= pivots;
     return pivots > 0;
 }
 
-static otis_code lowest_cost(Simplex *simplex, const Cost *cost, double *lowest, otis_error *error) {
+static otis_code lowest_cost(Simplex *simplex, const Cost *cost, double *lowest,
+                             otis_error *error) {
     SCOPED(pool_free) Pool pool = {0};
     double *potential;
     ALLOCATE(&pool, potential, simplex->basis.nodes, error);
@@ -112,9 +113,10 @@ static otis_code lowest_cost(Simplex *simplex, const Cost *cost, double *lowest,
 }
 
 /* A very costly arc may be basic with no mass, to join two parts of the tree. The potentials beyond
- * it are then so large that they hide the differences between the costs that matter. Capping costs at
- * cost_ceiling changes no optimum. Sets `lowered` if that caps an arc further. */
-static otis_code lower_ceiling(Simplex *simplex, const Cost *cost, bool *lowered, otis_error *error) {
+ * it are then so large that they hide the differences between the costs that matter. Capping costs
+ * at cost_ceiling changes no optimum. Sets `lowered` if that caps an arc further. */
+static otis_code lower_ceiling(Simplex *simplex, const Cost *cost, bool *lowered,
+                               otis_error *error) {
     Basis *basis = &simplex->basis;
     Plan plan = basis_plan(basis, simplex->entries);
     Range used = {INFINITY, -INFINITY};

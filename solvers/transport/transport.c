@@ -49,7 +49,8 @@ static otis_code prepare(Simplex *simplex, Cost *cost, int *exponent, otis_error
     bool pays = !cost->stored && cost->depth > CHEAP_DEPTH &&
                 (double)cost->rows * cost->cols * sizeof(double) <= MOST_STORED_BYTES;
     if (cost->stored) {
-        Range range = simplex->kernels->finite_range(cost->stored, cost->rows, cost->cols, cost->stride);
+        Range range =
+            simplex->kernels->finite_range(cost->stored, cost->rows, cost->cols, cost->stride);
         if (range.low > range.high)
             range = (Range){0, 0};
         *exponent = exponent_for(cost, range);

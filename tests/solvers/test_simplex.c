@@ -6,7 +6,18 @@
 #include "solvers/transport/transport.h"
 #include "tests/support/numbers.h"
 
-typedef enum { TIED, WHOLE, SMOOTH, NEGATIVE, FEW_HUGE, BLOCKS, WIDE, FORBIDDEN, SCALED, COST_KINDS } CostKind;
+typedef enum {
+    TIED,
+    WHOLE,
+    SMOOTH,
+    NEGATIVE,
+    FEW_HUGE,
+    BLOCKS,
+    WIDE,
+    FORBIDDEN,
+    SCALED,
+    COST_KINDS
+} CostKind;
 
 static double draw_cost(Random *random, CostKind kind, int32_t i, int32_t j, double scale) {
     double uniform = random_uniform(random);
@@ -82,7 +93,8 @@ static void assert_certificate(const Cost *cost, Marginals marginals, Solution s
     /* Potentials far above the costs in use would make both checks empty. */
     double used = 0;
     for (int64_t k = 0; k < solution.plan.count; k++)
-        used = fmax(used, fabs(cost_at(cost, solution.plan.entries[k].row, solution.plan.entries[k].col)));
+        used = fmax(
+            used, fabs(cost_at(cost, solution.plan.entries[k].row, solution.plan.entries[k].col)));
     assert_true(size / 1e5 <= used + 1e-300);
 }
 
@@ -178,8 +190,10 @@ TEST(larger_problems_on_points) {
                                normalized(&pool, b, cost.cols), !a};
         Solution solutions[2];
         for (int k = 0; k < 2; k++) {
-            SCOPED(simplex_free) Simplex simplex = {.kernels = numbers_kernels(seed / 3), .threads = 1 + 2 * k};
-            assert_ok(transport_solve(&simplex, &cost, marginals, 0, NULL, solutions + k, &scratch_error));
+            SCOPED(simplex_free)
+            Simplex simplex = {.kernels = numbers_kernels(seed / 3), .threads = 1 + 2 * k};
+            assert_ok(transport_solve(&simplex, &cost, marginals, 0, NULL, solutions + k,
+                                      &scratch_error));
             assert_feasible(solutions[k].plan, cost.rows, a, cost.cols, b);
             assert_certificate(&cost, marginals, solutions[k]);
         }
@@ -190,7 +204,8 @@ TEST(larger_problems_on_points) {
 TEST(the_largest_double_as_a_cost) {
     SCOPED(pool_free) Pool pool = {0};
     const double cost[] = {DBL_MAX, 1, 2, 4, DBL_MAX, 1, 1, 3, INFINITY};
-    assert_close(solve(&pool, numbers_kernels(0), (LinearProblem){3, 3, .cost = cost}, 0).value, 1, 1e-15);
+    assert_close(solve(&pool, numbers_kernels(0), (LinearProblem){3, 3, .cost = cost}, 0).value, 1,
+                 1e-15);
 }
 
 TEST(a_pivot_limit_leaves_a_feasible_plan) {

@@ -184,7 +184,7 @@ otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, const Pl
     TRY(take_steps(work, problem, &descent, poll, error));
     Standing fast = descent.now;
     TRY(sum_mixture(work, problem, &solution->plan, error));
-    bool cancels = fast.objective < 1e-4 * fast.energy;
+    bool cancels = fast.objective < 1e-4 * fast.energy || work->simplex.basis.has_slight_weights;
     solution->value =
         cancels ? problem_objective(problem, solution->plan, INFINITY) : fast.objective;
 

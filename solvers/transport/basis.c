@@ -39,6 +39,7 @@ static void round_weights(Basis *basis) {
     for (int32_t node = 0; node < basis->nodes; node++) {
         double units = weight_of(basis, node) * total + (node == cols ? 0 : carry);
         basis->supply[node] = MAX(1, (int64_t)(units + 0.5));
+        basis->has_slight_weights |= weight_of(basis, node) < 1e7 * NEGLIGIBLE_MASS;
         carry = MAX(units - (double)basis->supply[node], -1);
         excess += node < cols ? -basis->supply[node] : basis->supply[node];
         if (basis->supply[node] > basis->supply[basis->root])
@@ -54,6 +55,7 @@ otis_code basis_reset(Basis *basis, Marginals marginals, otis_error *error) {
     basis->marginals = marginals;
     basis->nodes = rows + cols;
     basis->root = 0;
+    basis->has_slight_weights = false;
 
     /* A mask tree keeps slots in the low bits. Above them, the perturbation of up to `rows` steps
      * stays under half a unit of mass. */

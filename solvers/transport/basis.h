@@ -27,6 +27,7 @@ typedef struct {
     int32_t root;
     int64_t *supply; /* by node, in units of flow */
     int32_t mass_shift;
+    bool has_slight_weights; /* so that the rounding of the others may be a large share of them */
 
     int32_t *row; /* by slot, of which there are nodes - 1 */
     int32_t *col;

@@ -155,10 +155,10 @@ static otis_code fill_the_rest(Crash *crash, const Cost *cost, otis_error *error
 static otis_code complete_potentials(const Cost *cost, Scan *scan, double *potential,
                                      otis_error *error) {
     memset(potential, 0, cost->cols * sizeof *potential);
-    TRY(scan_run(scan, cost, potential, true, error));
+    TRY(scan_run(scan, cost, potential, SCAN_ALL, error));
     scan_tighten(scan, cost, false, potential);
     memset(potential + cost->cols, 0, cost->rows * sizeof *potential);
-    TRY(scan_run(scan, cost, potential, true, error));
+    TRY(scan_run(scan, cost, potential, SCAN_BEST_OF_ROWS, error));
     scan_tighten(scan, cost, true, potential);
     return OTIS_OK;
 }
@@ -166,7 +166,7 @@ static otis_code complete_potentials(const Cost *cost, Scan *scan, double *poten
 otis_code crash_start(Basis *basis, const Cost *cost, Scan *scan, double *potential, Buffer *arcs,
                       otis_error *error) {
     TRY(complete_potentials(cost, scan, potential, error));
-    TRY(scan_run(scan, cost, potential, true, error));
+    TRY(scan_run(scan, cost, potential, SCAN_BEST_OF_ROWS, error));
     arcs->size = 0;
     TRY(scan_list(scan, cost, ROW_CLASSES, COL_CLASSES, INFINITY, arcs, error));
 

@@ -4,8 +4,10 @@
 #include <omp.h>
 #include <string.h>
 
-/* A tile of computed costs stays in the cache, with all that it is compared with. */
-enum { TILE_ROWS = 32, TILE_COLS = 16 * ROW_CLASSES };
+#include "solvers/transport/boxes.h"
+
+/* So many rows of computed costs stay in the first cache. */
+enum { TILE_ROWS = 8 };
 
 /* Below so many arcs, waking another thread costs more than it saves. */
 static const double ARCS_PER_THREAD = 2e6;
@@ -20,8 +22,11 @@ typedef struct {
     const Cost *cost;
     const double *u;
     const double *v;
-    double *col_low; /* these two are the thread's own */
+    ScanKind kind;
+    const Box *boxes; /* of the runs of columns; NULL to see every arc */
+    double *col_low;  /* these three are the thread's own */
     double *filled;
+    double *column_terms;
 } Pass;
 
 static void scan_tile(Pass pass, CostBlock block) {
@@ -46,25 +51,99 @@ static void scan_tile(Pass pass, CostBlock block) {
     pass.scan->kernels->lower_minima(&tile);
 }
 
-/* Stored rows are read whole, which is the order that memory serves fastest. */
-static void scan_rows(Pass pass, int32_t first) {
-    const Cost *cost = pass.cost;
-    CostBlock block = {.first_row = first, .rows = MIN(TILE_ROWS, cost->rows - first)};
-    fill_reals(pass.scan->row_low + (int64_t)first * ROW_CLASSES, (int64_t)block.rows * ROW_CLASSES,
-               INFINITY);
-    for (; block.first_col < cost->cols; block.first_col += block.cols) {
-        block.cols = MIN(cost->cols - block.first_col, cost->stored ? INT32_MAX : TILE_COLS);
-        scan_tile(pass, block);
+static int64_t count_runs(const Cost *cost) {
+    return (cost->cols + BOX_COLS - 1) / BOX_COLS;
+}
+
+static CostBlock in_run(const Cost *cost, CostBlock block, int64_t run) {
+    block.first_col = (int32_t)(run * BOX_COLS);
+    block.cols = MIN(BOX_COLS, cost->cols - block.first_col);
+    return block;
+}
+
+static void scan_block(Pass pass, CostBlock block) {
+    CostBlock tile = block;
+    for (int32_t i = 0; i < block.rows; i += TILE_ROWS) {
+        tile.first_row = block.first_row + i;
+        tile.rows = MIN(TILE_ROWS, block.rows - i);
+        scan_tile(pass, tile);
     }
 }
 
-otis_code scan_run(Scan *scan, const Cost *cost, const double *potential, bool thorough,
+/* An arc of row i matters if c_ij - v_j is below level_i. */
+static void find_levels(Pass pass, CostBlock block, double *level) {
+    for (int64_t i = 0; i < block.rows; i++) {
+        const double *low = pass.scan->row_low + (block.first_row + i) * ROW_CLASSES;
+        double highest = pass.kind == SCAN_NEGATIVE ? 0 : low[0];
+        for (int k = 1; pass.kind != SCAN_NEGATIVE && k < ROW_CLASSES; k++)
+            highest = MAX(highest, low[k]);
+        level[i] = MIN(pass.u[block.first_row + i] + highest, 1e307);
+    }
+}
+
+/* The most promising run goes first, since what it finds rules out most others. */
+static void scan_near(Pass pass, CostBlock block) {
+    const Cost *cost = pass.cost;
+    Box box = box_around(cost, true, block.first_row, block.rows);
+    int64_t first = 0;
+    double lowest = INFINITY;
+    for (int64_t run = 0; run < count_runs(cost); run++) {
+        const Box *other = pass.boxes + run;
+        pass.column_terms[run] =
+            box_column_term(cost, in_run(cost, block, run), &box, other, pass.v);
+        double promise = pass.column_terms[run];
+        for (int64_t k = 0; k < cost->depth; k++)
+            promise += cost->scale * (box.center[k] - other->center[k]) *
+                       (box.center[k] - other->center[k]);
+        first = promise < lowest ? run : first;
+        lowest = MIN(promise, lowest);
+    }
+    double level[BOX_ROWS];
+    for (int64_t step = 0; step < count_runs(cost); step++) {
+        int64_t run = (first + step) % count_runs(cost);
+        CostBlock part = in_run(cost, block, run);
+        if (step > 0 &&
+            box_bound(cost, part, &box, pass.boxes + run, pass.column_terms[run], level) >= 0)
+            continue;
+        scan_block(pass, part);
+        find_levels(pass, block, level);
+    }
+}
+
+/* Stored rows are read whole, which is the order that memory serves fastest. */
+static void scan_rows(Pass pass, int32_t first) {
+    const Cost *cost = pass.cost;
+    CostBlock block = {first, MIN(BOX_ROWS, cost->rows - first), 0, cost->cols};
+    fill_reals(pass.scan->row_low + (int64_t)first * ROW_CLASSES, (int64_t)block.rows * ROW_CLASSES,
+               INFINITY);
+    if (cost->stored)
+        scan_tile(pass, block);
+    else if (pass.boxes)
+        scan_near(pass, block);
+    else
+        for (int64_t run = 0; run < count_runs(cost); run++)
+            scan_block(pass, in_run(cost, block, run));
+}
+
+static otis_code box_columns(Scan *scan, Pass *pass, otis_error *error) {
+    Box *boxes;
+    TRY(scratch_reserve(&scan->boxes, (void *)&boxes, count_runs(pass->cost), sizeof *boxes,
+                        error));
+    for (int64_t run = 0; run < count_runs(pass->cost); run++) {
+        CostBlock block = in_run(pass->cost, (CostBlock){0}, run);
+        boxes[run] = box_around(pass->cost, false, block.first_col, block.cols);
+    }
+    pass->boxes = boxes;
+    return OTIS_OK;
+}
+
+otis_code scan_run(Scan *scan, const Cost *cost, const double *potential, ScanKind kind,
                    otis_error *error) {
-    (void)thorough;
     double arcs = (double)cost->rows * cost->cols;
     int threads = (int)MAX(1, MIN(scan->threads, arcs / ARCS_PER_THREAD));
     int64_t width = scan->width = round_up(cost->cols, ROW_CLASSES);
-    int64_t per_thread = COL_CLASSES * width + (int64_t)TILE_ROWS * TILE_COLS;
+    int64_t per_thread =
+        COL_CLASSES * width + (int64_t)TILE_ROWS * BOX_COLS + padded(count_runs(cost));
     double *v;
     TRY(scratch_reserve(&scan->memory, (void *)&v,
                         width + (int64_t)cost->rows * ROW_CLASSES + threads * per_thread, sizeof *v,
@@ -75,13 +154,17 @@ otis_code scan_run(Scan *scan, const Cost *cost, const double *potential, bool t
     scan->col_low = scan->row_low + (int64_t)cost->rows * ROW_CLASSES;
     for (int thread = 0; thread < threads; thread++)
         fill_reals(scan->col_low + thread * per_thread, COL_CLASSES * width, INFINITY);
+    Pass pass = {scan, cost, potential + cost->cols, v, .kind = kind};
+    if (kind != SCAN_ALL && boxes_pay(cost))
+        TRY(box_columns(scan, &pass, error));
 
-#pragma omp parallel num_threads(threads) if (threads > 1)
+#pragma omp parallel num_threads(threads) if (threads > 1) firstprivate(pass)
     {
-        double *own = scan->col_low + omp_get_thread_num() * per_thread;
-        Pass pass = {scan, cost, potential + cost->cols, v, own, own + COL_CLASSES * width};
+        pass.col_low = scan->col_low + omp_get_thread_num() * per_thread;
+        pass.filled = pass.col_low + COL_CLASSES * width;
+        pass.column_terms = pass.filled + (int64_t)TILE_ROWS * BOX_COLS;
 #pragma omp for schedule(dynamic)
-        for (int32_t first = 0; first < cost->rows; first += TILE_ROWS)
+        for (int32_t first = 0; first < cost->rows; first += BOX_ROWS)
             scan_rows(pass, first);
     }
     for (int thread = 1; thread < threads; thread++)
@@ -173,4 +256,5 @@ void scan_tighten(const Scan *scan, const Cost *cost, bool rows, double *potenti
 
 void scan_free(Scan *scan) {
     scratch_free(&scan->memory);
+    scratch_free(&scan->boxes);
 }

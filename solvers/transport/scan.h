@@ -19,14 +19,21 @@ typedef struct {
     double *row_low; /* as the kernel leaves them */
     double *col_low;
     Scratch memory;
+    Scratch boxes;
 } Scan;
 
-/* `potential` is by node. A row whose potential is NaN is passed over. Arcs that cost more than
- * their potentials may be passed over too, unless `thorough`. */
-otis_code scan_run(Scan *scan, const Cost *cost, const double *potential, bool thorough,
+/* The arcs that a scan must not pass over. */
+typedef enum {
+    SCAN_ALL,
+    SCAN_BEST_OF_ROWS, /* the columns then get the best of the arcs seen */
+    SCAN_NEGATIVE
+} ScanKind;
+
+/* `potential` is by node. SCAN_ALL passes over the rows where it is NaN. */
+otis_code scan_run(Scan *scan, const Cost *cost, const double *potential, ScanKind kind,
                    otis_error *error);
 
-/* The lowest reduced cost, to seven digits. */
+/* The lowest reduced cost seen, to seven digits. */
 double scan_lowest(const Scan *scan, const Cost *cost);
 
 /* Appends up to `per_row` of the cheapest arcs of each row and `per_col` of each column, as far as

@@ -41,7 +41,7 @@ static otis_code pivot_on_candidates(Simplex *simplex, const Cost *cost, const P
 
 otis_code shortlist_extend(Simplex *simplex, const Cost *cost, double slack, const Poll *poll,
                            bool *moved, otis_error *error) {
-    TRY(scan_run(&simplex->scan, cost, simplex->v, false, error));
+    TRY(scan_run(&simplex->scan, cost, simplex->v, SCAN_NEGATIVE, error));
     *moved = false;
     if (scan_lowest(&simplex->scan, cost) >= -slack)
         return OTIS_OK;
@@ -72,7 +72,7 @@ static otis_code solve_coarse(Simplex *simplex, const Cost *cost, const Poll *po
 static otis_code restart(Simplex *simplex, const Cost *cost, const Poll *poll, otis_error *error) {
     Scan *scan = &simplex->scan;
     TRY(crash_start(&simplex->basis, cost, scan, simplex->v, &simplex->candidates, error));
-    TRY(scan_run(scan, cost, simplex->v, true, error));
+    TRY(scan_run(scan, cost, simplex->v, SCAN_BEST_OF_ROWS, error));
     simplex->candidates.size = 0;
     TRY(scan_list(scan, cost, FIRST_PER_ROW, FIRST_PER_COL, INFINITY, &simplex->candidates, error));
     TRY(link_tree_load(&simplex->link_tree, &simplex->basis, cost, simplex->ceiling, error));

@@ -104,7 +104,7 @@ static otis_code lowest_cost(Simplex *simplex, const Cost *cost, double *lowest,
     SCOPED(pool_free) Pool pool = {0};
     double *potential;
     ALLOCATE(&pool, potential, simplex->basis.nodes, error);
-    TRY(scan_run(&simplex->scan, cost, potential, true, error));
+    TRY(scan_run(&simplex->scan, cost, potential, SCAN_ALL, error));
     scan_tighten(&simplex->scan, cost, false, potential);
     *lowest = INFINITY;
     for (int32_t j = 0; j < cost->cols; j++)

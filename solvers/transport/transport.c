@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "solvers/transport/boxes.h"
+#include "solvers/transport/coarse.h"
+
 /* Costs from points of more columns than this are worth storing, up to so many bytes. */
 enum { CHEAP_DEPTH = 8 };
 static const double MOST_STORED_BYTES = 150e6;
@@ -82,9 +85,9 @@ static void read_solution(Simplex *simplex, const Cost *cost, int exponent, Solu
     solution->v = simplex->v;
 }
 
-otis_code transport_solve(Simplex *simplex, const Cost *cost, Marginals marginals,
-                          int64_t max_pivots, const Poll *poll, Solution *solution,
-                          otis_error *error) {
+static otis_code solve_as_ordered(Simplex *simplex, const Cost *cost, Marginals marginals,
+                                  int64_t max_pivots, const Poll *poll, Solution *solution,
+                                  otis_error *error) {
     TRY(simplex_reset(simplex, marginals, error));
     if (max_pivots > 0)
         simplex->pivots_left = max_pivots;
@@ -101,6 +104,56 @@ otis_code transport_solve(Simplex *simplex, const Cost *cost, Marginals marginal
     }
     solution->status = optimal ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT;
     read_solution(simplex, exponent == 0 ? &working : cost, exponent, solution);
+    return OTIS_OK;
+}
+
+/* One side in the order of a k-d tree. */
+typedef struct {
+    int32_t count;
+    int32_t *order;
+    double *weights;
+} Sorted;
+
+static otis_code sort_side(const Cost *cost, bool rows, const double *weights, Pool *pool,
+                           Sorted *side, otis_error *error) {
+    side->count = rows ? cost->rows : cost->cols;
+    ALLOCATE(pool, side->order, side->count, error);
+    ALLOCATE(pool, side->weights, side->count, error);
+    TRY(coarse_order(cost, rows, side->order, error));
+    for (int32_t k = 0; k < side->count; k++)
+        side->weights[k] = weights[side->order[k]];
+    return OTIS_OK;
+}
+
+/* The weights have served, and their array is scratch space. */
+static void unsort_potentials(Sorted side, double *potential) {
+    memcpy(side.weights, potential, side.count * sizeof *potential);
+    for (int32_t k = 0; k < side.count; k++)
+        potential[side.order[k]] = side.weights[k];
+}
+
+/* Points that are near each other are put near in memory, which makes boxes tight and keeps a pivot
+ * within the cache. */
+otis_code transport_solve(Simplex *simplex, const Cost *cost, Marginals marginals,
+                          int64_t max_pivots, const Poll *poll, Solution *solution,
+                          otis_error *error) {
+    if (!boxes_pay(cost) || is_sorted_line(cost))
+        return solve_as_ordered(simplex, cost, marginals, max_pivots, poll, solution, error);
+    SCOPED(pool_free) Pool pool = {0};
+    Sorted rows;
+    Sorted cols;
+    Cost sorted;
+    TRY(sort_side(cost, true, marginals.a, &pool, &rows, error));
+    TRY(sort_side(cost, false, marginals.b, &pool, &cols, error));
+    TRY(cost_gather(cost, rows.order, rows.count, cols.order, cols.count, &pool, &sorted, error));
+    marginals.a = rows.weights;
+    marginals.b = cols.weights;
+    TRY(solve_as_ordered(simplex, &sorted, marginals, max_pivots, poll, solution, error));
+    Plan plan = solution->plan;
+    for (Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
+        *entry = (Entry){rows.order[entry->row], cols.order[entry->col], entry->mass};
+    unsort_potentials(rows, simplex->u);
+    unsort_potentials(cols, simplex->v);
     return OTIS_OK;
 }
 

@@ -176,7 +176,7 @@ TEST(larger_problems_on_points) {
     for (int seed = 0; seed < 56; seed++) {
         SCOPED(pool_free) Pool pool = {0};
         Random random = random_stream(seed, 2);
-        int32_t most = seed % 8 ? 600 : 2600;
+        int32_t most = seed % 8 ? 600 : 4500;
         Cost cost = {.rows = most - (int32_t)random_below(&random, 590),
                      .cols = most - (int32_t)random_below(&random, 590),
                      .term = seed % 2 ? (Term)(TERM_SQUARED + seed / 2 % 4) : TERM_SQUARED,

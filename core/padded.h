@@ -7,3 +7,11 @@
 static inline int64_t padded(int64_t count) {
     return (count + 7) & ~(int64_t)7;
 }
+
+/* Points `reals` at `count` aligned doubles of a buffer, whose content is then undefined. */
+static inline otis_code padded_reserve(Buffer *buffer, int64_t count, double **reals,
+                                       otis_error *error) {
+    TRY(buffer_resize(buffer, size_product(count + padded(1), sizeof(double)), error));
+    *reals = (double *)((char *)buffer->data + -(uintptr_t)buffer->data % ALIGNMENT);
+    return OTIS_OK;
+}

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     double marginals;
     double value; /* from the objective of the plan */
-    double gap;   /* to GLPK's optimum: of the problem for w, else of the linear step */
+    double gap;   /* to GLPK's optimum: of the problem for w and tlb, else of the linear step */
 } Deviations;
 
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     otis_error fault; /* an empty message if the answer holds */
 } Finding;
 
-/* `settings` are those of a comparison of x and y. An error means that no check could be made. */
+/* `settings` are those of a comparison of x and y, in any metric and variant. An error means that
+ * no check could be made. */
 otis_code audit_answer(const otis_space *x, const otis_space *y, const otis_settings *settings,
                        Answer answer, const Poll *poll, Finding *finding, otis_error *error);

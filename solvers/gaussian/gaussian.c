@@ -126,11 +126,11 @@ otis_code gaussian_solve(Gaussian *work, const Prepared *x, const Prepared *y, d
     int64_t count = ((int64_t)x->size + y->size) * (dim + rank) + 9 * (rank + 1) * dim;
     count += map ? 3 * dim * dim : 0;
     TRY(lapack_load(&work->lapack, error));
-    TRY(buffer_resize(&work->reals, size_product(count + 8, sizeof(double)), error));
-    memset(work->reals.data, 0, work->reals.size);
     /* BLAS may round by alignment, which must not depend on the allocator. */
-    char *reals = (char *)work->reals.data + -(uintptr_t)work->reals.data % ALIGNMENT;
-    Pair pair = {&work->lapack, (double *)reals, .dim = (int32_t)dim, .rank = (int32_t)rank};
+    double *reals;
+    TRY(padded_reserve(&work->reals, count, &reals, error));
+    memset(reals, 0, count * sizeof *reals);
+    Pair pair = {&work->lapack, reals, .dim = (int32_t)dim, .rank = (int32_t)rank};
     TRY(find_moments(&pair, x, pair.sides, error));
     TRY(find_moments(&pair, y, pair.sides + 1, error));
     TRY(find_value(&pair, value, error));

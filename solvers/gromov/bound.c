@@ -134,8 +134,7 @@ otis_code bound_solve(Bound *work, Simplex *simplex, const Prepared *x, const Pr
     int64_t cells = padded(x->size) * padded(y->size);
     int64_t lines = uniform ? BATCH * (padded(x->size) + padded(y->size))
                             : 2 * (x->size + padded(y->size) * y->size);
-    TRY(buffer_resize(&work->reals, (cells + lines) * (int64_t)sizeof(double) + ALIGNMENT, error));
-    rows.cost = (double *)((char *)work->reals.data + -(uintptr_t)work->reals.data % ALIGNMENT);
+    TRY(padded_reserve(&work->reals, cells + lines, &rows.cost, error));
     rows.lines = rows.cost + cells;
     memset(rows.cost, 0, cells * sizeof(double));
     if (rows.alpha < 1) {

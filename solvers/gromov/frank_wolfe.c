@@ -8,15 +8,14 @@ enum { VERTICES_TO_BALANCE = 6 };
 /* The plan P, as the gradient sees it. */
 typedef struct {
     double linear;    /* (1 - alpha) <M, P> */
-    double energy;    /* alpha (a' C^2 a + b' D^2 b) */
+    double energy;    /* see problem_energy */
     double score;     /* <G, P> */
-    double objective; /* <(1 - alpha) M + G, P> / 2, plus the energy unless G is direct */
+    double objective; /* <(1 - alpha) M + G, P> / 2, plus the energy unless G has all its terms */
     int32_t worst;    /* the vertex of highest score */
 } Standing;
 
 static Standing take_stock(const Mixture *mixture, const Problem *problem) {
-    Standing now = {.energy =
-                        problem->alpha * (problem->x->summary.energy + problem->y->summary.energy)};
+    Standing now = {.energy = problem_energy(problem)};
     for (int32_t k = 0; k < mixture->count; k++) {
         const Vertex *vertex = mixture_vertex(mixture, k);
         now.linear += vertex->weight * vertex->linear;
@@ -24,7 +23,8 @@ static Standing take_stock(const Mixture *mixture, const Problem *problem) {
         if (vertex->score > mixture_vertex(mixture, now.worst)->score)
             now.worst = k;
     }
-    now.objective = (problem->direct ? 0 : now.energy) + (now.linear + now.score) / 2;
+    now.objective =
+        (problem->direct || problem->factors ? 0 : now.energy) + (now.linear + now.score) / 2;
     return now;
 }
 
@@ -42,6 +42,19 @@ static Vertex *read_vertex(FrankWolfe *work) {
     return vertex;
 }
 
+/* Puts the best vertex in the spare place, where a marginal is free. */
+static otis_code solve_step(FrankWolfe *work, const Problem *problem, const Poll *poll,
+                            otis_error *error) {
+    Mixture *mixture = &work->mixture;
+    Vertex *vertex = mixture_vertex(mixture, mixture->count);
+    Plan plan = mixture_plan(mixture, mixture->count);
+    TRY(linear_step_solve(&work->simplex, &work->partial, problem, work->gradient.current, poll,
+                          &plan, error));
+    vertex->count = plan.count;
+    vertex->score = score_under(work->gradient.current, mixture, mixture->count, problem);
+    return OTIS_OK;
+}
+
 /* Looks for a vertex X with a gap <G, P - X> above `allowed`, and leaves it in the spare place. One
  * round of the simplex gives a nearly optimal X; only to prove that there is none takes more.
  * `score` is that of the basis's vertex on entry. */
@@ -50,6 +63,11 @@ static otis_code find_descent(FrankWolfe *work, const Problem *problem, Standing
     Mixture *mixture = &work->mixture;
     const double *gradient = work->gradient.current;
     TRY(mixture_reserve(mixture, error));
+    if (problem->plans != PLANS_BALANCED) {
+        TRY(solve_step(work, problem, poll, error));
+        *found = now.score - mixture_vertex(mixture, mixture->count)->score > allowed;
+        return OTIS_OK;
+    }
     work->simplex.ceiling = INFINITY;
     if (isinf(score)) {
         read_vertex(work);
@@ -145,6 +163,7 @@ static otis_code begin(FrankWolfe *work, const Problem *problem, const Plan *sta
 /* One descent, which may go on after a change of formula. */
 typedef struct {
     Stopping stopping;
+    double least_gap; /* as a share of the energy */
     int64_t steps;
     double basis_score; /* of the simplex's vertex, or -INFINITY where that is not known */
     Standing now;
@@ -158,7 +177,7 @@ static otis_code take_steps(FrankWolfe *work, const Problem *problem, Descent *d
     for (;; descent->steps++) {
         Standing now = descent->now = take_stock(&work->mixture, problem);
         double allowed = MAX(descent->stopping.tol, LEAST_TOL) * now.objective;
-        allowed = MAX(allowed, (problem->direct ? LEAST_GAP_IN_ENERGY : LEAST_TOL) * now.energy);
+        allowed = MAX(allowed, descent->least_gap * now.energy);
         TRY(find_descent(work, problem, now, descent->basis_score, allowed, poll,
                          &descent->unfinished, error));
         int64_t limit = descent->stopping.max_iter;
@@ -179,7 +198,7 @@ otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, const Pl
                               Stopping stopping, const Poll *poll, Solution *solution,
                               otis_error *error) {
     TRY(begin(work, problem, start, error));
-    Descent descent = {stopping,
+    Descent descent = {stopping, LEAST_TOL,
                        .basis_score = start ? -INFINITY : mixture_vertex(&work->mixture, 0)->score};
     TRY(take_steps(work, problem, &descent, poll, error));
     Standing fast = descent.now;
@@ -189,10 +208,12 @@ otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, const Pl
         cancels ? problem_objective(problem, solution->plan, INFINITY) : fast.objective;
 
     /* The rounding of the fast formula may hide a gap above the tolerance. */
-    if (!descent.unfinished && solution->value > LEAST_GAP_IN_ENERGY * fast.energy &&
+    if (!descent.unfinished && !problem->direct &&
+        solution->value > LEAST_GAP_IN_ENERGY * fast.energy &&
         stopping.tol * solution->value < LEAST_TOL * fast.energy) {
         Problem direct = *problem;
         direct.direct = true;
+        descent.least_gap = LEAST_GAP_IN_ENERGY;
         descent.basis_score = -INFINITY;
         TRY(refresh(work, &direct, error));
         TRY(take_steps(work, &direct, &descent, poll, error));
@@ -208,4 +229,5 @@ void frank_wolfe_free(FrankWolfe *work) {
     simplex_free(&work->simplex);
     gradient_free(&work->gradient);
     mixture_free(&work->mixture);
+    partial_free(&work->partial);
 }

@@ -1,13 +1,14 @@
-/* W, GW and FGW between two prepared spaces. */
+/* W, GW and FGW between two prepared spaces: balanced, partial or semi-relaxed, with any loss. */
 #pragma once
 
+#include "solvers/gromov/nearest.h"
 #include "solvers/gromov/starts.h"
-#include "solvers/transport/partial.h"
 
 /* A workspace, which only grows. It carries nothing from one pair to the next. */
 typedef struct {
     Starts starts;
-    Partial partial;
+    Nearest nearest;
+    Buffer factors;
     double *cost;
     int64_t capacity;
     Pool pool;
@@ -29,7 +30,7 @@ otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
 
 /* Of the mass constraint, after a partial problem at alpha 0. */
 static inline double fused_multiplier(const Fused *work) {
-    return work->partial.multiplier;
+    return work->starts.frank_wolfe.partial.multiplier;
 }
 
 void fused_free(Fused *work);

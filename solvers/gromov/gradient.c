@@ -71,10 +71,11 @@ static void scale_row(const double *matrix, int32_t size, int64_t row, double fa
 }
 
 /* Adds one term of the direct Q, for the listed entries of one sign. Returns the next base. */
-static const double *add_squares(Gradient *gradient, const Problem *problem, int32_t entries,
-                                 int term, double sign, const double *base, double *out) {
+static const double *add_terms(Gradient *gradient, const Problem *problem, int32_t entries,
+                               int term, double sign, const double *base, double *out) {
     const Prepared *x = problem->x;
     const Prepared *y = problem->y;
+    bool square = problem->loss.kind == OTIS_LOSS_SQUARE;
     double *left = gradient->lines;
     double *right = left + BATCH * padded(x->size);
     for (int32_t k = 0; k < entries; base = out) {
@@ -82,15 +83,16 @@ static const double *add_squares(Gradient *gradient, const Problem *problem, int
         for (; k < entries && depth < BATCH; k++) {
             if (sign * gradient->amount[k] <= 0)
                 continue;
-            double root = sqrt(sign * gradient->amount[k]);
-            scale_row(term ? x->transposed : x->structure, x->size, gradient->to[k], root,
+            double mass = sign * gradient->amount[k];
+            double factor = square ? sqrt(mass) : mass;
+            scale_row(term ? x->transposed : x->structure, x->size, gradient->to[k], factor,
                       left + depth * padded(x->size));
-            scale_row(term ? y->transposed : y->structure, y->size, gradient->from[k], root,
+            scale_row(term ? y->transposed : y->structure, y->size, gradient->from[k], factor,
                       right + depth * padded(y->size));
             depth++;
         }
         gradient->kernels->combine(
-            &(Combination){.term = TERM_SQUARED,
+            &(Combination){.term = square ? TERM_SQUARED : TERM_ABSOLUTE,
                            .rows = x->size,
                            .cols = y->size,
                            .depth = depth,
@@ -103,22 +105,103 @@ static const double *add_squares(Gradient *gradient, const Problem *problem, int
     return base;
 }
 
+/* The direct Q of KL, for which there is no kernel. It only ever ends a descent. */
+static void add_kl_terms(const Gradient *gradient, const Problem *problem, int32_t entries,
+                         const double *base, double *out) {
+    const Prepared *x = problem->x;
+    const Prepared *y = problem->y;
+    int terms = count_terms(problem);
+    for (int64_t i = 0; i < x->size; i++) {
+        for (int64_t j = 0; j < y->size; j++) {
+            double sum = 0;
+            for (int term = 0; term < terms; term++) {
+                const double *c = (term ? x->transposed : x->structure) + i * padded(x->size);
+                const double *d = (term ? y->transposed : y->structure) + j * padded(y->size);
+                for (int32_t k = 0; k < entries; k++)
+                    sum += gradient->amount[k] *
+                           kl_of(c[gradient->to[k]], d[gradient->from[k]], problem->loss.zero);
+            }
+            int64_t cell = i * padded(y->size) + j;
+            out[cell] = (base ? base[cell] : 0) + 2 * problem->alpha / terms * sum;
+        }
+    }
+}
+
+/* out += factor row */
+static void add_row(const double *matrix, int32_t size, int64_t row, double factor,
+                    double *restrict out) {
+    for (int64_t k = 0; k < padded(size); k++)
+        out[k] += factor * matrix[row * padded(size) + k];
+}
+
+/* Adds the terms in i or j alone, for the marginals p and r that `lines` holds end to end. */
+static void add_marginal_terms(Gradient *gradient, const Problem *problem, const double *base,
+                               double *out) {
+    int32_t rows = problem->x->size;
+    int32_t cols = problem->y->size;
+    const double *p = gradient->lines;
+    const double *r = p + padded(rows);
+    double *left = gradient->lines + padded(rows) + padded(cols);
+    double *right = left + 2 * padded(rows);
+    memset(left, 0, 2 * (padded(rows) + padded(cols)) * sizeof *left);
+    for (int32_t i = 0; i < rows; i++) {
+        left[padded(rows) + i] = 1;
+        if (p[i] != 0)
+            add_row(problem->factors->of_rows, rows, i, p[i], left);
+    }
+    for (int32_t j = 0; j < cols; j++) {
+        right[j] = 1;
+        if (r[j] != 0)
+            add_row(problem->factors->of_cols, cols, j, r[j], right + padded(cols));
+    }
+    gradient->kernels->combine(&(Combination){.term = TERM_PRODUCT,
+                                              .rows = rows,
+                                              .cols = cols,
+                                              .depth = 2,
+                                              .left = left,
+                                              .right = right,
+                                              .scale = problem->alpha,
+                                              .base = base,
+                                              .out = out});
+}
+
+static void sum_marginals(Gradient *gradient, const Problem *problem, int32_t entries) {
+    double *p = gradient->lines;
+    double *r = p + padded(problem->x->size);
+    memset(p, 0, (padded(problem->x->size) + padded(problem->y->size)) * sizeof *p);
+    for (int32_t k = 0; k < entries; k++) {
+        p[gradient->to[k]] += gradient->amount[k];
+        r[gradient->from[k]] += gradient->amount[k];
+    }
+}
+
 /* out = base + Q(S) for the listed move S. */
 static void add_move(Gradient *gradient, const Problem *problem, int32_t entries,
                      const double *base, double *out) {
     const Prepared *x = problem->x;
     const Prepared *y = problem->y;
     int terms = count_terms(problem);
+    if (problem->direct && problem->loss.kind == OTIS_LOSS_KL) {
+        add_kl_terms(gradient, problem, entries, base, out);
+        return;
+    }
     if (problem->direct && entries > 0) {
         for (int pass = 0; pass < 2 * terms; pass++)
-            base = add_squares(gradient, problem, entries, pass / 2, pass % 2 ? -1 : 1, base, out);
+            base = add_terms(gradient, problem, entries, pass / 2, pass % 2 ? -1 : 1, base, out);
         return;
+    }
+    const double *crossed[2] = {y->structure, y->transposed};
+    if (problem->factors) {
+        memcpy(crossed, problem->factors->crossed, sizeof crossed);
+        sum_marginals(gradient, problem, entries);
+        add_marginal_terms(gradient, problem, base, out);
+        base = out;
     }
     int32_t changed = number_rows(gradient, x->size, entries);
     for (int term = 0; term < terms; term++) {
         memset(gradient->moved, 0, changed * padded(y->size) * sizeof(double));
         gradient->kernels->add_rows(entries, gradient->to, gradient->from, gradient->amount,
-                                    term ? y->transposed : y->structure, y->size, gradient->moved);
+                                    crossed[term], y->size, gradient->moved);
         gradient->kernels->combine(&(Combination){.term = TERM_PRODUCT,
                                                   .rows = x->size,
                                                   .cols = y->size,
@@ -140,8 +223,7 @@ static inline int32_t list_entry(Gradient *gradient, int32_t count, Entry entry,
     return count + (amount != 0);
 }
 
-void gradient_at(Gradient *gradient, const Problem *problem, Plan plan) {
-    const double *base = problem->cost;
+void gradient_add(Gradient *gradient, const Problem *problem, Plan plan, const double *base) {
     /* Not the capacity, or the rounding would depend on earlier pairs. */
     int64_t batch = 2 * ((int64_t)problem->x->size + problem->y->size);
     for (int64_t first = 0; first < plan.count; first += batch) {
@@ -151,6 +233,34 @@ void gradient_at(Gradient *gradient, const Problem *problem, Plan plan) {
         add_move(gradient, problem, count, base, gradient->current);
         base = gradient->current;
     }
+}
+
+void gradient_at(Gradient *gradient, const Problem *problem, Plan plan) {
+    gradient_add(gradient, problem, plan, problem->cost);
+}
+
+/* The crossed terms are (C' a) (h(D)' b)' and (C a) (h(D) b)'. */
+void gradient_at_product(Gradient *gradient, const Problem *problem) {
+    const Prepared *x = problem->x;
+    const Prepared *y = problem->y;
+    int64_t stride = padded(y->size);
+    memcpy(gradient->lines, x->weights, padded(x->size) * sizeof(double));
+    memcpy(gradient->lines + padded(x->size), y->weights, stride * sizeof(double));
+    add_marginal_terms(gradient, problem, problem->cost, gradient->current);
+    double *right = memset(gradient->lines, 0, 2 * stride * sizeof(double));
+    for (int term = 0; term < 2; term++)
+        for (int32_t j = 0; j < y->size; j++)
+            add_row(problem->factors->crossed[1 - term], y->size, j, y->weights[j],
+                    right + term * stride);
+    gradient->kernels->combine(&(Combination){.term = TERM_PRODUCT,
+                                              .rows = x->size,
+                                              .cols = y->size,
+                                              .depth = 2,
+                                              .left = x->reach,
+                                              .right = right,
+                                              .scale = -2 * problem->alpha,
+                                              .base = gradient->current,
+                                              .out = gradient->current});
 }
 
 void gradient_try(Gradient *gradient, const Problem *problem, Plan toward, Plan away) {

@@ -3,8 +3,11 @@
  *     Q(P) = -2 alpha (C P D' + C' P D).
  *
  * Q is linear, so a step costs in proportion to the rows of the plan that it changes. A direct
- * problem has Q(P)_ij = alpha sum_kl ((C_ik - D_jl)^2 + (C_ki - D_lj)^2) P_kl instead, which
- * differs from that by terms in i or j alone. */
+ * problem has Q(P)_ij = alpha sum_kl (L(C_ik, D_jl) + L(C_ki, D_lj)) P_kl instead, which
+ * differs from that by terms in i or j alone. Those matter where a marginal is free, so a problem
+ * with factors has the whole sum too, as
+ *
+ *     Q(P) = alpha ((f(C) + f(C')) P 1 1' + 1 1' P (g(D) + g(D')) - 2 C P h(D)' - 2 C' P h(D)). */
 #pragma once
 
 #include "solvers/gromov/problem.h"
@@ -38,7 +41,14 @@ otis_code gradient_reserve_moves(Gradient *gradient, int64_t entries, otis_error
 /* Sets G for any plan. */
 void gradient_at(Gradient *gradient, const Problem *problem, Plan plan);
 
-/* Sets `trial` to G + Q(toward - away), for two vertices. */
+/* Sets G to base + Q(plan), for a plan with entries. `base` may be G itself, or NULL for 0. */
+void gradient_add(Gradient *gradient, const Problem *problem, Plan plan, const double *base);
+
+/* Sets G for the product plan a b', of a problem with factors. */
+void gradient_at_product(Gradient *gradient, const Problem *problem);
+
+/* Sets `trial` to G + Q(toward - away), for two plans that gradient_reserve_moves has allowed for.
+ */
 void gradient_try(Gradient *gradient, const Problem *problem, Plan toward, Plan away);
 
 /* Moves G that share of the way to `trial`. */

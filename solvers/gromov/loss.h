@@ -34,3 +34,8 @@ static inline double loss_of(Loss loss, double c, double d) {
         return (c - d) * (c - d);
     return loss.kind == OTIS_LOSS_ABSOLUTE ? fabs(c - d) : kl_of(c, d, loss.zero);
 }
+
+/* A bound on the terms of the loss, for entries up to these in size. */
+static inline double loss_energy(otis_loss kind, double c, double d) {
+    return kind == OTIS_LOSS_SQUARE ? c * c + d * d : (kind == OTIS_LOSS_KL ? 64 : 1) * (c + d);
+}

@@ -15,24 +15,22 @@ typedef struct {
     double best_cost;
 } Search;
 
-static double square(double x) {
-    return x * x;
-}
-
 /* Sends row `depth` to `col`, and returns a lower bound on the cost of the rows after it. */
 static double assign(Search *search, int32_t depth, int32_t col, unsigned free_cols) {
     const Prepared *x = search->problem->x;
     const Prepared *y = search->problem->y;
+    Loss loss = search->problem->loss;
     double bound = 0;
     search->matching[depth] = col;
     for (int32_t i = depth + 1; i < search->size; i++) {
         double cheapest = INFINITY;
         for (unsigned rest = free_cols; rest; rest &= rest - 1) {
             int32_t j = __builtin_ctz(rest);
-            double out = x->structure[depth * STRIDE + i] - y->structure[col * STRIDE + j];
-            double in = x->transposed[depth * STRIDE + i] - y->transposed[col * STRIDE + j];
-            double cost =
-                search->added[depth][i][j] + search->problem->alpha * (square(out) + square(in));
+            double out =
+                loss_of(loss, x->structure[depth * STRIDE + i], y->structure[col * STRIDE + j]);
+            double in =
+                loss_of(loss, x->transposed[depth * STRIDE + i], y->transposed[col * STRIDE + j]);
+            double cost = search->added[depth][i][j] + search->problem->alpha * (out + in);
             search->added[depth + 1][i][j] = cost;
             cheapest = MIN(cheapest, cost);
         }
@@ -64,10 +62,10 @@ void best_permutation(const Problem *problem, int32_t matching[PERMUTATION_MAX_S
         .problem = problem, .size = problem->x->size, .best = matching, .best_cost = INFINITY};
     for (int32_t i = 0; i < search.size; i++) {
         for (int32_t j = 0; j < search.size; j++) {
-            double loops =
-                problem->x->structure[i * STRIDE + i] - problem->y->structure[j * STRIDE + j];
+            double loops = loss_of(problem->loss, problem->x->structure[i * STRIDE + i],
+                                   problem->y->structure[j * STRIDE + j]);
             search.added[0][i][j] =
-                problem->alpha * square(loops) +
+                problem->alpha * loops +
                 (problem->cost ? search.size * problem->cost[i * STRIDE + j] : 0);
         }
     }

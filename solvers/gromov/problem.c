@@ -8,10 +8,8 @@ double problem_objective(const Problem *problem, Plan plan, double enough) {
         const double *from_row = x->structure + plan.entries[p].row * padded(x->size);
         const double *from_col = y->structure + plan.entries[p].col * padded(y->size);
         double sum = 0;
-        for (int64_t q = 0; q < plan.count; q++) {
-            double difference = from_row[plan.entries[q].row] - from_col[plan.entries[q].col];
-            sum += difference * difference * plan.entries[q].mass;
-        }
+        for (const Entry *other = plan.entries; other < plan.entries + plan.count; other++)
+            sum += loss_of(problem->loss, from_row[other->row], from_col[other->col]) * other->mass;
         value += problem->alpha * plan.entries[p].mass * sum;
     }
     return value;

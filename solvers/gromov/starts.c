@@ -4,9 +4,11 @@
 
 #include "core/random.h"
 #include "solvers/gromov/alignment.h"
+#include "solvers/gromov/embedding.h"
+#include "solvers/gromov/growth.h"
 #include "solvers/gromov/permutation.h"
 
-enum { TINY_STARTS = 8 };
+enum { TINY_STARTS = 8, RELAXED_STARTS = 8 };
 
 typedef struct {
     Starts *work;
@@ -42,6 +44,12 @@ static otis_code descend(Contest *contest, otis_error *error) {
 /* From the best vertex for the gradient as it stands. */
 static otis_code follow_gradient(Contest *contest, otis_error *error) {
     FrankWolfe *work = &contest->work->frank_wolfe;
+    if (contest->problem->plans != PLANS_BALANCED) {
+        Plan vertex = {0, contest->work->scratch.data};
+        TRY(linear_step_solve(&work->simplex, &work->partial, contest->problem,
+                              work->gradient.current, contest->poll, &vertex, error));
+        return descend_from(contest, &vertex, error);
+    }
     bool optimal;
     TRY(simplex_round(&work->simplex, work->gradient.current, 0, contest->poll, &optimal, error));
     return descend(contest, error);
@@ -94,6 +102,16 @@ static otis_code shake(Contest *contest, Random *random, otis_error *error) {
     return follow_gradient(contest, error);
 }
 
+/* An alignment is by the square loss. This start is by the problem's own. */
+static otis_code start_from_product(Contest *contest, otis_error *error) {
+    FrankWolfe *work = &contest->work->frank_wolfe;
+    gradient_at_product(&work->gradient, contest->problem);
+    if (contest->problem->plans == PLANS_BALANCED)
+        simplex_start_corner(&work->simplex, NULL, NULL);
+    work->simplex.ceiling = INFINITY;
+    return follow_gradient(contest, error);
+}
+
 static otis_code start_from_best_permutation(Contest *contest, otis_error *error) {
     int32_t matching[PERMUTATION_MAX_SIZE];
     best_permutation(contest->problem, matching);
@@ -130,6 +148,8 @@ static otis_code first_start(Contest *contest, otis_error *error) {
     for (int k = 0; k < AXES; k++)
         alignment.overlap[k] *= contest->leaning.trust;
     TRY(start_aligned(contest, alignment, error));
+    if (problem->factors)
+        TRY(start_from_product(contest, error));
     if (contest->leaning.close_call)
         TRY(start_mirrored(contest, 1, error));
     if (has_few_permutations(problem->x, problem->y))
@@ -149,27 +169,94 @@ static otis_code further_start(Contest *contest, int64_t start, otis_error *erro
     return shake(contest, &random, error);
 }
 
+static otis_code begin_relaxed(Contest *contest, otis_error *error) {
+    FrankWolfe *work = &contest->work->frank_wolfe;
+    return linear_step_begin(&work->simplex, &work->partial, contest->problem, error);
+}
+
+static otis_code begin_balanced(Contest *contest, otis_error *error) {
+    FrankWolfe *work = &contest->work->frank_wolfe;
+    contest->leaning = alignment_leaning(&work->gradient, contest->problem);
+    return simplex_reset(&work->simplex, problem_marginals(contest->problem), error);
+}
+
+static bool has_empty_point(const Prepared *space) {
+    for (int32_t i = 0; i < space->size; i++)
+        if (space->weights[i] == 0)
+            return true;
+    return false;
+}
+
+/* A balanced plan is feasible too. This must be the first descent, whose plan it replaces. */
+static otis_code start_from_balanced(Contest *contest, otis_error *error) {
+    Problem problem = *contest->problem;
+    problem.plans = PLANS_BALANCED;
+    if (problem_is_plain(&problem))
+        problem.factors = NULL;
+    Solution found = {.value = INFINITY};
+    Contest balanced = {contest->work, &problem, contest->settings, contest->poll, .best = &found};
+    TRY(begin_balanced(&balanced, error));
+    TRY(first_start(&balanced, error));
+    TRY(begin_relaxed(contest, error));
+    return descend_from(contest, &found.plan, error);
+}
+
+static otis_code start_grown(Contest *contest, int64_t start, otis_error *error) {
+    Starts *work = contest->work;
+    Random random = random_stream(contest->settings->seed, start);
+    Plan plan = {0, work->scratch.data};
+    TRY(begin_relaxed(contest, error));
+    TRY(growth_plan(&work->search, &work->frank_wolfe.gradient, contest->problem, start % 2,
+                    &random, contest->poll, &plan, error));
+    TRY(descend_from(contest, &plan, error));
+    return shake(contest, &random, error);
+}
+
+/* Where a marginal is free: the balanced plan, the product plan and a plan of no loss. */
+static otis_code first_relaxed_start(Contest *contest, otis_error *error) {
+    const Problem *problem = contest->problem;
+    bool can_balance = !has_empty_point(problem->x) && !has_empty_point(problem->y);
+    TRY(can_balance ? start_from_balanced(contest, error) : start_grown(contest, 0, error));
+    if (problem->factors)
+        TRY(start_from_product(contest, error));
+    if (contest->best->value == 0)
+        return OTIS_OK;
+    Plan plan = {0, contest->work->scratch.data};
+    TRY(embedding_find(&contest->work->search, problem, contest->poll, &plan, error));
+    return plan.count > 0 ? descend_from(contest, &plan, error) : OTIS_OK;
+}
+
+static otis_code run_start(Contest *contest, int64_t start, otis_error *error) {
+    if (contest->problem->plans == PLANS_BALANCED)
+        return start == 0 ? first_start(contest, error) : further_start(contest, start, error);
+    return start == 0 ? first_relaxed_start(contest, error) : start_grown(contest, start, error);
+}
+
 int64_t starts_count(const Prepared *x, const Prepared *y, const otis_settings *settings) {
     if (settings->starts > 0)
         return settings->starts;
+    if (settings->mass > 0 || settings->semi_relaxed)
+        return RELAXED_STARTS;
     return is_tiny(x, y) && !has_few_permutations(x, y) ? TINY_STARTS : 1;
 }
 
 otis_code starts_run(Starts *work, const Problem *problem, const otis_settings *settings,
                      Origin origin, const Poll *poll, Solution *best, otis_error *error) {
     TRY(gradient_reserve(&work->frank_wolfe.gradient, problem, error));
-    int64_t nodes = problem->x->size + problem->y->size;
+    int64_t nodes = problem->x->size + problem->y->size + 2;
     TRY(buffer_resize(&work->scratch, nodes * (int64_t)sizeof(Entry), error));
     Contest contest = {work, problem, settings, poll, .best = best};
     best->value = INFINITY;
+    bool balanced = problem->plans == PLANS_BALANCED;
+    TRY(balanced ? begin_balanced(&contest, error) : begin_relaxed(&contest, error));
     if (origin.plan) {
-        simplex_start_corner(&work->frank_wolfe.simplex, NULL, NULL);
+        if (balanced)
+            simplex_start_corner(&work->frank_wolfe.simplex, NULL, NULL);
         return descend_from(&contest, origin.plan, error);
     }
-    contest.leaning = alignment_leaning(&work->frank_wolfe.gradient, problem);
     int64_t end = origin.alone ? origin.start + 1 : starts_count(problem->x, problem->y, settings);
     for (int64_t start = origin.start; start < end && best->value > 0; start++)
-        TRY(start == 0 ? first_start(&contest, error) : further_start(&contest, start, error));
+        TRY(run_start(&contest, start, error));
     return OTIS_OK;
 }
 
@@ -177,4 +264,5 @@ void starts_free(Starts *work) {
     frank_wolfe_free(&work->frank_wolfe);
     buffer_free(&work->best);
     buffer_free(&work->scratch);
+    buffer_free(&work->search);
 }

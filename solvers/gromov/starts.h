@@ -8,14 +8,15 @@
 typedef struct {
     FrankWolfe frank_wolfe;
     Buffer best;
-    Buffer scratch;
+    Buffer scratch; /* for one vertex */
+    Buffer search;
 } Starts;
 
 /* Where to descend from. {0} is every start. */
 typedef struct {
     bool alone; /* only from this one: */
     int64_t start;
-    const Plan *plan; /* only from this feasible plan, unless NULL */
+    const Plan *plan; /* only from this feasible plan, which may be changed, unless NULL */
 } Origin;
 
 int64_t starts_count(const Prepared *x, const Prepared *y, const otis_settings *settings);
@@ -25,7 +26,7 @@ static inline bool starts_beats(double value, double best) {
     return value < best * (1 - 1e-12);
 }
 
-/* The simplex has been reset for the problem. The plan is the workspace's, until its next use. */
+/* The plan is the workspace's, until its next use. */
 otis_code starts_run(Starts *work, const Problem *problem, const otis_settings *settings,
                      Origin origin, const Poll *poll, Solution *best, otis_error *error);
 

@@ -46,7 +46,7 @@ static void draw_case(Case *test, int seed, int64_t rows, int64_t cols, bool may
     test->x = draw_space(test, rows, may_weigh);
     test->y = draw_space(test, cols, may_weigh);
     double *cost = numbers_normal(&test->pool, &test->random, padded(rows) * padded(cols));
-    test->problem = (Problem){&test->x, &test->y, random_uniform(&test->random), cost, false};
+    test->problem = (Problem){&test->x, &test->y, random_uniform(&test->random), .cost = cost};
     test->gradient.kernels = numbers_kernels(seed);
     assert_ok(gradient_reserve(&test->gradient, &test->problem, &scratch_error));
 }

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/stride.h"
+
 /* Found by trial. The time of a solve varies little for a factor of 2 in any of them. */
 enum { SCALINGS = 12, COLUMNS_TRIED = 256, RANKS = 2048 };
 static const double EPS_OVER_TYPICAL_COST = 0.18;
@@ -126,26 +128,48 @@ static otis_code fill_likely_arcs(Crash *crash, otis_error *error) {
     return OTIS_OK;
 }
 
-/* Each row that has mass left takes the best of some columns that have room. */
+/* The first open column from `col` on, going round. A full one points further. */
+static int32_t next_open(int32_t *skip, int32_t col) {
+    while (skip[col] != col)
+        col = skip[col] = skip[skip[col]];
+    return col;
+}
+
+/* Each row that has mass left takes the best of some columns that have room: those around one of
+ * its arcs, which are near it if the points are in the order of a k-d tree. Rows in that order
+ * would push the shortfall ahead of them, to be carried all the way back. */
 static otis_code fill_the_rest(Crash *crash, const Cost *cost, otis_error *error) {
-    int32_t *open;
-    int32_t count = 0;
-    ALLOCATE(&crash->pool, open, cost->cols, error);
-    for (int32_t j = 0; j < cost->cols; j++)
-        if (crash->unsent[j] > 0)
-            open[count++] = j;
-    for (int32_t i = 0; i < cost->rows; i++) {
-        while (crash->unsent[cost->cols + i] > 0) {
-            int32_t best = 0;
-            double lowest = INFINITY;
-            for (int32_t k = 0; k < count; k += count / COLUMNS_TRIED + 1) {
-                double price = cost_at(cost, i, open[k]) - crash->potential[open[k]];
-                best = price < lowest ? k : best;
+    int32_t *skip;
+    int32_t *anchor;
+    int32_t cols = cost->cols;
+    ALLOCATE(&crash->pool, skip, cols, error);
+    ALLOCATE(&crash->pool, anchor, crash->basis->nodes, error);
+    int64_t open = 0;
+    for (int32_t j = 0; j < cols; j++) {
+        skip[j] = crash->unsent[j] > 0 ? j : (j + 1) % cols;
+        open += crash->unsent[j] > 0;
+    }
+    for (int64_t k = 0; k < crash->count; k++)
+        anchor[crash->arcs[k].row_node] = crash->arcs[k].col;
+    Stride rows = stride_through(cost->rows);
+    for (int32_t seen = 0; seen < cost->rows; seen++) {
+        int32_t i = (int32_t)stride_next(&rows);
+        while (crash->unsent[cols + i] > 0) {
+            int64_t tried = MIN(COLUMNS_TRIED, open);
+            int32_t col = next_open(
+                skip, (int32_t)((anchor[cols + i] + cols - tried * cols / open / 2) % cols));
+            int32_t best = col;
+            for (double lowest = INFINITY; tried > 0; tried--) {
+                double price = cost_at(cost, i, col) - crash->potential[col];
+                best = price < lowest ? col : best;
                 lowest = MIN(price, lowest);
+                col = next_open(skip, col + 1 < cols ? col + 1 : 0);
             }
-            fill_arc(crash, cost->cols + i, open[best]);
-            if (crash->unsent[open[best]] == 0)
-                open[best] = open[--count];
+            fill_arc(crash, cols + i, best);
+            if (crash->unsent[best] == 0) {
+                skip[best] = (best + 1) % cols;
+                open--;
+            }
         }
     }
     return OTIS_OK;

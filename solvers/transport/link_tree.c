@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/stride.h"
+
 /* The best of so many arcs is tried. */
 enum { GROUP = 16 };
 
@@ -215,18 +217,18 @@ static inline const Arc *best_of(const Arc *arcs, int64_t count, const double *p
     return best < 0 ? NULL : arcs + best;
 }
 
+/* Groups are taken in strides, since a pivot outdates the potentials of its neighbours most. */
 otis_code link_tree_optimize(LinkTree *tree, const Arc *arcs, int64_t count, int64_t limit,
                              const Poll *poll, int64_t *pivots, otis_error *error) {
-    int64_t next = 0;
+    Stride groups = stride_through((count + GROUP - 1) / GROUP);
     for (int64_t before = -1; before < *pivots && *pivots < limit;) {
         before = *pivots;
         double noise = 4 * DBL_EPSILON * refresh(tree);
         int64_t steps = 0;
-        for (int64_t seen = 0; seen < count && *pivots < limit;) {
-            int64_t group = MIN(GROUP, count - next);
-            const Arc *best = best_of(arcs + next, group, tree->potential, -noise);
-            seen += group;
-            next = next + group < count ? next + group : 0;
+        for (int64_t seen = 0; seen < groups.count && *pivots < limit; seen++) {
+            int64_t first = stride_next(&groups) * GROUP;
+            const Arc *best =
+                best_of(arcs + first, MIN(GROUP, count - first), tree->potential, -noise);
             *pivots += best && pivot(tree, *best, &steps);
             if (steps > tree->nodes && *pivots > before)
                 break;

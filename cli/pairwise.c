@@ -2,7 +2,6 @@
 #include "framework/pairwise.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "cli/inputs.h"
 #include "cli/progress.h"
@@ -42,13 +41,10 @@ static void request_free(Request *request) {
 static otis_code resolve_alphas(Request *request, otis_error *error) {
     const Metric *metric;
     TRY(metric_find(request->settings.metric, &metric, error));
-    bool fixed = !isnan(metric->alpha);
     RealList *alphas = &request->alphas;
     if (alphas->count == 0)
         *alphas = (RealList){1, &metric->usual_alpha};
-    REQUIRE(!fixed || (alphas->count == 1 && alphas->values[0] == metric->alpha), error,
-            "--alpha is for --metric fgw or tlb; %s has alpha %g", metric->name, metric->alpha);
-    return OTIS_OK;
+    return metric_check_alphas(metric, *alphas, error);
 }
 
 static otis_code set_up(Invocation *invocation, Request *request, otis_error *error) {

@@ -28,7 +28,7 @@ typedef struct {
 
 static const Option SOLVE_OPTIONS[] = {
     {"alpha", OPTION_REAL, offsetof(Request, alpha),
-     "the weight of structure in fgw (default: 0.5)", .max = 1},
+     "the weight of structure (default: 0.5 in fgw, 1 in tlb)", .max = 1},
     {"init", OPTION_TEXT, offsetof(Request, inputs.operands[ROLE_INIT]),
      .help = "start gw or fgw from the plan in this file"},
     {"bound", OPTION_FLAG, offsetof(Request, bound),
@@ -61,6 +61,16 @@ static otis_code take_operands(const Invocation *invocation, Request *request, o
     return OTIS_OK;
 }
 
+static otis_code resolve_alpha(Request *request, otis_error *error) {
+    otis_settings *settings = &request->result.settings;
+    if (!settings->metric && request->inputs.operands[ROLE_COST])
+        settings->metric = "w";
+    const Metric *metric;
+    TRY(metric_find(settings->metric, &metric, error));
+    settings->alpha = isnan(request->alpha) ? metric->usual_alpha : request->alpha;
+    return metric_check_alphas(metric, (RealList){1, &settings->alpha}, error);
+}
+
 static otis_code read_init(Invocation *invocation, Request *request, otis_error *error) {
     const char *operand = request->inputs.operands[ROLE_INIT];
     otis_plan *plan = &request->init;
@@ -76,8 +86,6 @@ static otis_code set_up(Invocation *invocation, Request *request, otis_error *er
     otis_settings settings = request->result.settings;
     settings.progress = invocation->quiet ? NULL : progress_show;
     settings.progress_context = &request->progress;
-    if (!isnan(request->alpha))
-        settings.alpha = request->alpha;
     otis_extras extras = {.bound = request->bound};
     if (request->inputs.operands[ROLE_INIT] && invocation->team->rank == 0) {
         TRY(read_init(invocation, request, error));
@@ -85,14 +93,12 @@ static otis_code set_up(Invocation *invocation, Request *request, otis_error *er
     }
     TRY(solve_inputs_task(&request->inputs, &settings, extras, &request->task, error));
     const Comparison *comparison = &request->task.comparison;
-    REQUIRE(isnan(request->alpha) || request->alpha == comparison->settings.alpha, error,
-            "--alpha is for --metric fgw; %s is fgw at alpha %g", comparison->metric->name,
-            comparison->settings.alpha);
     const otis_space *b = task_space(&request->task, 1);
     REQUIRE(!request->map || b->coords || b->features || b->labels, error,
             "%s: has no coords, features or labels for --map to carry", comparison->second.name);
     request->result.settings = comparison->settings;
-    request->progress = progress_begin(invocation, MAX(1, settings.starts), "starts");
+    request->progress = progress_begin(
+        invocation, task_descends(&request->task) ? MAX(1, settings.starts) : 1, "starts");
     return OTIS_OK;
 }
 
@@ -193,6 +199,7 @@ static otis_code run_solve(Invocation *invocation, otis_error *error) {
     if (invocation->helped)
         return OTIS_OK;
     TRY(team_agree(team, take_operands(invocation, &request, error), error));
+    TRY(resolve_alpha(&request, error));
     if (!request.inputs.operands[ROLE_COST])
         return solve_and_save(invocation, team, &request, error);
     Team alone = team_local(team);

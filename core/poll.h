@@ -14,3 +14,9 @@ static inline otis_code poll_caller(const Poll *poll, otis_error *error) {
         return ERROR(error, OTIS_STOPPED, "stopped on request");
     return OTIS_OK;
 }
+
+/* Tells the callback of the settings, if any, the share that is done. False is a request to stop.
+ */
+static inline bool settings_go_on(const otis_settings *settings, double done) {
+    return !settings->progress || settings->progress(settings->progress_context, done);
+}

@@ -63,9 +63,7 @@ static otis_code collect_block(void *context, int64_t unit, const Buffer *output
 
 static bool report_progress(void *context) {
     const Sweep *sweep = context;
-    const otis_settings *settings = sweep->settings;
-    double done = (double)sweep->rows_done / sweep->cost->rows;
-    return !settings->progress || settings->progress(settings->progress_context, done);
+    return settings_go_on(sweep->settings, (double)sweep->rows_done / sweep->cost->rows);
 }
 
 typedef struct {

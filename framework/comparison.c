@@ -105,8 +105,8 @@ static otis_code check_variant(const Comparison *comparison, otis_error *error) 
     return OTIS_OK;
 }
 
-otis_code comparison_init(Comparison *comparison, SpaceList first, SpaceList second,
-                          const otis_settings *settings, otis_error *error) {
+otis_code comparison_init_weights(Comparison *comparison, SpaceList first, SpaceList second,
+                                  const otis_settings *settings, otis_error *error) {
     *comparison = (Comparison){.first = first, .second = second, .settings = *settings};
     TRY(metric_find(settings->metric, &comparison->metric, error));
     TRY(options_check(SETTINGS_OPTIONS, settings, error));
@@ -114,7 +114,12 @@ otis_code comparison_init(Comparison *comparison, SpaceList first, SpaceList sec
             settings->alpha);
     if (!isnan(comparison->metric->alpha))
         comparison->settings.alpha = comparison->metric->alpha;
-    TRY(check_variant(comparison, error));
+    return check_variant(comparison, error);
+}
+
+otis_code comparison_init(Comparison *comparison, SpaceList first, SpaceList second,
+                          const otis_settings *settings, otis_error *error) {
+    TRY(comparison_init_weights(comparison, first, second, settings, error));
     Needs needs = needs_at(comparison->settings.alpha);
     if (needs.features)
         TRY(resolve_features(comparison, error));

@@ -23,6 +23,10 @@ typedef struct {
 otis_code comparison_init(Comparison *comparison, SpaceList first, SpaceList second,
                           const otis_settings *settings, otis_error *error);
 
+/* Its first half, for costs that do not come from the spaces: it reads only their weights. */
+otis_code comparison_init_weights(Comparison *comparison, SpaceList first, SpaceList second,
+                                  const otis_settings *settings, otis_error *error);
+
 static inline int64_t comparison_spaces(const Comparison *comparison) {
     return comparison->first.count + comparison->second.count;
 }

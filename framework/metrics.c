@@ -61,3 +61,9 @@ otis_code metric_find(const char *name, const Metric **metric, otis_error *error
     REQUIRE(name, error, "--metric is needed: one of %s", names);
     return ERROR(error, OTIS_BAD_INPUT, "--metric is '%s', but must be one of %s", name, names);
 }
+
+otis_code metric_check_alphas(const Metric *metric, RealList alphas, otis_error *error) {
+    REQUIRE(isnan(metric->alpha) || (alphas.count == 1 && alphas.values[0] == metric->alpha), error,
+            "--alpha is for --metric fgw or tlb; %s has alpha %g", metric->name, metric->alpha);
+    return OTIS_OK;
+}

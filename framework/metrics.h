@@ -2,6 +2,7 @@
  * space and itself, under any settings. */
 #pragma once
 
+#include "core/option.h"
 #include "solvers/gaussian/gaussian.h"
 #include "solvers/gromov/bound.h"
 #include "solvers/gromov/fused.h"
@@ -44,6 +45,9 @@ typedef struct {
 } Metric;
 
 otis_code metric_find(const char *name, const Metric **metric, otis_error *error);
+
+/* Refuses, for a metric whose alpha is fixed, any other that a user names. */
+otis_code metric_check_alphas(const Metric *metric, RealList alphas, otis_error *error);
 
 /* Whether swapping the two spaces leaves the problem the same. */
 static inline bool metric_is_symmetric(const otis_settings *settings) {

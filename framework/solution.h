@@ -4,13 +4,9 @@
 #include "framework/task.h"
 #include "framework/team.h"
 
-/* Copies a plan whose rows and columns are places in `rows` and `cols`, which it renumbers and
- * sorts. `pool` owns the copy. */
-otis_code solution_take_plan(const Task *task, Plan plan, const Subset sides[2], Pool *pool,
-                             otis_solution *solution, otis_error *error);
-
-/* Copies the potentials of those points, which are 0 if NULL, and gives each point of weight 0 the
- * highest one that keeps u_i + v_j <= cost_ij. `team` is this rank alone. */
-otis_code solution_take_potentials(const Team *team, const Task *task, const Solution *found,
-                                   const Subset sides[2], Pool *pool, otis_solution *solution,
-                                   otis_error *error);
+/* Copies the value, the status, the plan and any potentials of `found`, whose rows and columns are
+ * places in `sides`; its plan is changed. A point that `sides` leave out gets the highest potential
+ * that the constraints allow. `solution` has its multiplier, and `team` is this rank alone. */
+otis_code solution_take(const Team *team, const Task *task, const Solution *found,
+                        const Subset sides[2], Pool *pool, otis_solution *solution,
+                        otis_error *error);

@@ -1,5 +1,4 @@
 /* Linear transport with stored costs. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "framework/solution.h"
@@ -12,12 +11,14 @@ typedef struct {
     Marginals marginals;
     Cost cost;
     Simplex simplex;
+    Partial partial;
     Solution found;
     Pool pool;
 } Run;
 
 static void run_free(Run *run) {
     simplex_free(&run->simplex);
+    partial_free(&run->partial);
     pool_free(&run->pool);
 }
 
@@ -26,16 +27,30 @@ static otis_code set_up(Run *run, otis_error *error) {
     bool uniform = true;
     for (int side = 0; side < 2; side++) {
         TRY(task_subset(run->task, side, WEIGHTY_POINTS, &run->pool, run->sides + side, error));
-        TRY(task_weights(run->task, run->sides[side], &run->pool, weights + side, error));
+        TRY(task_weights(run->task, run->sides[side], 1, &run->pool, weights + side, error));
         for (int32_t k = 1; k < run->sides[side].count; k++)
             uniform = uniform && weights[side][k] == weights[side][0];
     }
     int32_t rows = run->sides[0].count;
     int32_t cols = run->sides[1].count;
     run->marginals = (Marginals){rows, cols, weights[0], weights[1], uniform};
-    double bytes = (double)rows * cols * sizeof(double) + transport_bytes(rows, cols);
+    bool partial = run->task->comparison.settings.mass > 0;
+    double bytes = (double)rows * cols * sizeof(double) + transport_bytes(rows, cols) +
+                   (partial ? partial_bytes(rows, cols) : 0);
     TRY(error_within(memory_require(bytes, error), error, "a cost matrix of %d x %d", rows, cols));
     return task_cost(run->task, run->sides[0], run->sides[1], &run->pool, &run->cost, error);
+}
+
+static otis_code solve_within(Run *run, int64_t max_pivots, const Poll *poll, otis_error *error) {
+    const Task *task = run->task;
+    double mass = task->comparison.settings.mass;
+    REQUIRE(!task->comparison.settings.semi_relaxed, error, "this variant is not implemented");
+    if (mass == 0)
+        return transport_solve(&run->simplex, &run->cost, run->marginals, max_pivots, poll,
+                               &run->found, error);
+    PartialMarginals bounds = {run->marginals, task_total(task, 0), task_total(task, 1), mass};
+    return partial_solve(&run->partial, &run->simplex, &run->cost, bounds, max_pivots, poll,
+                         &run->found, error);
 }
 
 /* A limit on pivots is doubled while it ends on a forbidden pair, since the plan must be feasible.
@@ -46,16 +61,14 @@ static otis_code solve(void *context, int64_t unit, int thread, const Poll *poll
     Run *run = context;
     int64_t limit = run->task->comparison.settings.max_iter;
     do {
-        TRY(transport_solve(&run->simplex, &run->cost, run->marginals, limit, poll, &run->found,
-                            error));
+        TRY(solve_within(run, limit, poll, error));
         limit = size_product(limit, 2);
     } while (run->found.value == INFINITY && run->found.status != OTIS_CONVERGED);
     return OTIS_OK;
 }
 
 static bool still_wanted(void *context) {
-    const otis_settings *settings = &((const Run *)context)->task->comparison.settings;
-    return !settings->progress || settings->progress(settings->progress_context, 0);
+    return settings_go_on(&((const Run *)context)->task->comparison.settings, 0);
 }
 
 static otis_code check_feasible(const Run *run, otis_error *error) {
@@ -66,6 +79,9 @@ static otis_code check_feasible(const Run *run, otis_error *error) {
                 "cost[%d, %d], or another that is inf",
                 run->task->comparison.first.name, entry->mass, run->sides[0].points[entry->row],
                 run->sides[1].points[entry->col]);
+    REQUIRE(run->found.value < INFINITY, error,
+            "%s: the inf entries leave no feasible plan, or the value overflows",
+            run->task->comparison.first.name);
     return OTIS_OK;
 }
 
@@ -76,9 +92,6 @@ otis_code solve_matrix(const Team *team, const Task *task, Pool *pool, otis_solu
     TRY(set_up(&run, error));
     TRY(team_map(team, &(Job){1, &run, solve, .tick = still_wanted}, error));
     TRY(check_feasible(&run, error));
-    *solution = (otis_solution){run.found.value, run.found.status, .bound = NAN};
-    TRY(solution_take_plan(task, run.found.plan, run.sides, pool, solution, error));
-    if (!task_has_potentials(task))
-        return OTIS_OK;
-    return solution_take_potentials(team, task, &run.found, run.sides, pool, solution, error);
+    solution->multiplier = run.partial.multiplier;
+    return solution_take(team, task, &run.found, run.sides, pool, solution, error);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/features.h"
-#include "core/settings.h"
+#include "framework/pair.h"
 
 static otis_code check_costs(const double *cost, int64_t rows, int64_t cols, otis_error *error) {
     for (int64_t k = 0; k < rows * cols; k++)
@@ -16,31 +16,24 @@ static otis_code check_costs(const double *cost, int64_t rows, int64_t cols, oti
     return OTIS_OK;
 }
 
-static otis_code compare_by_matrix(Comparison *comparison, SpaceList a, SpaceList b,
-                                   const otis_settings *settings, otis_error *error) {
-    REQUIRE(!settings->metric || strcmp(settings->metric, "w") == 0, error,
-            "a cost matrix is a problem of --metric w, not of %s", settings->metric);
-    *comparison = (Comparison){.first = a, .second = b, .settings = *settings};
-    comparison->settings.metric = "w";
-    comparison->settings.alpha = 0;
-    TRY(metric_find("w", &comparison->metric, error));
-    return options_check(SETTINGS_OPTIONS, settings, error);
+static otis_code init_matrix(Task *task, SpaceList a, SpaceList b, otis_settings settings,
+                             otis_error *error) {
+    REQUIRE(!settings.metric || strcmp(settings.metric, "w") == 0, error,
+            "a cost matrix is a problem of --metric w, not of %s", settings.metric);
+    settings.metric = "w";
+    TRY(comparison_init_weights(&task->comparison, a, b, &settings, error));
+    return error_within(check_costs(task->cost, a.spaces->size, b.spaces->size, error), error, "%s",
+                        a.name);
 }
 
 otis_code task_init(Task *task, SpaceList a, SpaceList b, const double *cost,
                     const otis_settings *settings, otis_extras extras, otis_error *error) {
     *task = (Task){.cost = cost, .extras = extras};
-    TRY((cost ? compare_by_matrix : comparison_init)(&task->comparison, a, b, settings, error));
-    if (cost)
-        TRY(error_within(check_costs(cost, a.spaces->size, b.spaces->size, error), error, "%s",
-                         a.name));
-    REQUIRE(!extras.init && !extras.bound, error, "--init and --bound are not available yet");
-    return OTIS_OK;
-}
-
-bool task_has_potentials(const Task *task) {
-    const otis_settings *settings = &task->comparison.settings;
-    return settings->alpha == 0 && settings->mass == 0 && !settings->semi_relaxed;
+    TRY(cost ? init_matrix(task, a, b, *settings, error)
+             : comparison_init(&task->comparison, a, b, settings, error));
+    REQUIRE(!extras.init || task->comparison.metric->kind != METRIC_MOMENTS, error,
+            "--metric %s is a closed form, which takes no --init", settings->metric);
+    return extras.bound ? pair_check_bound(&task->comparison, error) : OTIS_OK;
 }
 
 static double weight_of(const otis_space *space, int32_t point) {
@@ -59,7 +52,7 @@ otis_code task_subset(const Task *task, int side, Selection selection, Pool *poo
     return OTIS_OK;
 }
 
-otis_code task_weights(const Task *task, Subset subset, Pool *pool, double **weights,
+otis_code task_weights(const Task *task, Subset subset, double total, Pool *pool, double **weights,
                        otis_error *error) {
     const otis_space *space = task_space(task, subset.side);
     ALLOCATE(pool, *weights, subset.count, error);
@@ -67,7 +60,7 @@ otis_code task_weights(const Task *task, Subset subset, Pool *pool, double **wei
     for (int32_t k = 0; k < subset.count; k++)
         sum += weight_of(space, subset.points[k]);
     for (int32_t k = 0; k < subset.count; k++)
-        (*weights)[k] = (double)(weight_of(space, subset.points[k]) / sum);
+        (*weights)[k] = (double)(weight_of(space, subset.points[k]) / sum * total);
     return OTIS_OK;
 }
 

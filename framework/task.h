@@ -19,8 +19,25 @@ static inline const otis_space *task_space(const Task *task, int side) {
     return comparison_space(&task->comparison, side);
 }
 
-/* Whether it is min <cost, P> with both marginals fixed, which potentials certify. */
-bool task_has_potentials(const Task *task);
+/* Whether it is min <cost, P> with the costs of task_cost, which potentials certify. */
+static inline bool task_is_linear(const Task *task) {
+    return task->comparison.metric->kind == METRIC_FUSED && task->comparison.settings.alpha == 0;
+}
+
+/* Whether it is GW or FGW, with starts. */
+static inline bool task_descends(const Task *task) {
+    return task->comparison.metric->kind == METRIC_FUSED && task->comparison.settings.alpha > 0;
+}
+
+/* What a plan moves. */
+static inline double task_mass(const Task *task) {
+    return task->comparison.settings.mass > 0 ? task->comparison.settings.mass : 1;
+}
+
+/* What the weights of a side sum to: only a partial problem keeps them as they are. */
+static inline double task_total(const Task *task, int side) {
+    return task->comparison.settings.mass > 0 ? prepared_total(task_space(task, side)) : 1;
+}
 
 /* Some of the points of one side, in their given order. */
 typedef struct {
@@ -34,8 +51,8 @@ typedef enum { ALL_POINTS, WEIGHTY_POINTS, WEIGHTLESS_POINTS } Selection;
 otis_code task_subset(const Task *task, int side, Selection selection, Pool *pool, Subset *subset,
                       otis_error *error);
 
-/* The weights of a subset that has all of a side's mass, scaled to sum to 1. */
-otis_code task_weights(const Task *task, Subset subset, Pool *pool, double **weights,
+/* The weights of a subset that has all of a side's mass, scaled to sum to `total`. */
+otis_code task_weights(const Task *task, Subset subset, double total, Pool *pool, double **weights,
                        otis_error *error);
 
 /* The costs of a linear task between subsets of its two sides, either of which may be the rows. A

@@ -156,10 +156,13 @@ typedef struct {
     otis_status status;
     otis_plan plan; /* in row-major order; its arrays are NULL for "gaussian" */
 
-    /* The potentials of a balanced linear problem, for every point and in the units of the cost.
-     * Once it has converged, u_i + v_j <= cost_ij up to rounding, with equality on the plan. */
+    /* The potentials of "w", for every point and in the units of the cost. Once it has converged,
+     * u_i + v_j + multiplier <= cost_ij up to rounding, with equality on the plan. A partial
+     * problem has u, v <= 0, and is the only one with a multiplier. A semi-relaxed one has v = 0.
+     */
     double *u;
     double *v;
+    double multiplier;
 
     double bound; /* no plan has a lower value; NAN unless it was asked for */
     int64_t start_count;
@@ -179,7 +182,7 @@ OTIS_API void otis_solution_free(otis_solution *solution);
 /* What only a single GW or FGW problem takes. */
 typedef struct {
     /* Borrowed, or NULL. The first start descends from this plan, which must have the marginals of
-     * the problem. Entries may come in any order, and those at one place add up. */
+     * the problem to 1e-4. Entries may come in any order, and those at one place add up. */
     const otis_plan *init;
     bool bound; /* also find the lower bound TLB (Vayer 2020, section 2.2.3) */
 } otis_extras;

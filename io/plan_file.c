@@ -64,20 +64,27 @@ static otis_code read_dense(const char *operand, Pool *pool, otis_plan *plan, ot
     return OTIS_OK;
 }
 
+static bool is_dataset(Hdf5File *file, const char *name) {
+    Hdf5Type type;
+    Shape shape;
+    return hdf5_describe(file, name, &type, &shape, NULL) == OTIS_OK;
+}
+
 otis_code plan_operand_read(const char *operand, Pool *pool, otis_plan *plan, otis_error *error) {
     Source source;
     TRY(source_parse(operand, pool, &source, error));
     SCOPED(hdf5_close) Hdf5File *file = NULL;
     if (source.selection || hdf5_open(source.path, &file, NULL) != OTIS_OK)
         return read_dense(operand, pool, plan, error);
-    const char *name = source.name ? source.name + (*source.name == '/') : "plan";
-    Name group =
-        hdf5_has(file, name_in("", name).text) || source.name ? name_in("", name) : (Name){""};
-    if (hdf5_has(file, name_in(group.text, "mass").text))
-        return plan_file_read(file, group.text, pool, plan, error);
-    if (!*group.text)
-        return read_dense(operand, pool, plan, error);
-    char *dataset;
-    TRY(text_format(pool, &dataset, error, "%s:%s", source.path, name));
-    return read_dense(dataset, pool, plan, error);
+    Name name = name_in("", source.name ? source.name + (*source.name == '/') : "plan");
+    if (is_dataset(file, name.text)) {
+        char *dataset;
+        TRY(text_format(pool, &dataset, error, "%s:%s", source.path, name.text));
+        return read_dense(dataset, pool, plan, error);
+    }
+    if (hdf5_has(file, name.text))
+        return plan_file_read(file, name.text, pool, plan, error);
+    if (!source.name && hdf5_has(file, "/mass"))
+        return plan_file_read(file, "", pool, plan, error);
+    return read_dense(operand, pool, plan, error);
 }

@@ -82,6 +82,8 @@ otis_code solve_file_write(Hdf5File *file, const SolveFile *result, otis_error *
     TRY(write_inputs(file, result, error));
     TRY(hdf5_write_text(file, "checksum", checksum_of_values(&result->solution).text, error));
     TRY(write_solution(file, &result->solution, error));
+    if (result->solution.u && result->settings.mass > 0)
+        TRY(hdf5_write_real(file, "/multiplier", result->solution.multiplier, error));
     return write_mapped(file, &result->mapped, error);
 }
 
@@ -135,6 +137,8 @@ static otis_code read_solution(Hdf5File *file, Pool *pool, otis_solution *soluti
         TRY(plan_file_read(file, "/plan", pool, &solution->plan, error));
     if (hdf5_has(file, "/bound"))
         TRY(hdf5_read_real(file, "/bound", &solution->bound, error));
+    if (hdf5_has(file, "/multiplier"))
+        TRY(hdf5_read_real(file, "/multiplier", &solution->multiplier, error));
     if (hdf5_has(file, "/u")) {
         TRY(read_reals(file, "/u", solution->plan.rows, pool, &solution->u, error));
         TRY(read_reals(file, "/v", solution->plan.cols, pool, &solution->v, error));

@@ -154,9 +154,8 @@ static otis_code note_finding(void *context, int64_t unit, const Buffer *output,
 
 static bool report_progress(void *context) {
     const Run *run = context;
-    const otis_settings *settings = &run->comparison->settings;
     double done = (double)run->verdict->checked / (double)MAX(1, sample_count(run->sample));
-    return !settings->progress || settings->progress(settings->progress_context, done);
+    return settings_go_on(&run->comparison->settings, done);
 }
 
 otis_code sample_verify(const Team *team, const Comparison *comparison, const Sample *sample,

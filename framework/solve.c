@@ -1,0 +1,12 @@
+#include "framework/solve.h"
+
+#include <math.h>
+
+#include "framework/initial_plan.h"
+
+otis_code solve_task(const Team *team, const Task *task, Pool *pool, otis_solution *solution,
+                     otis_error *error) {
+    *solution = (otis_solution){.bound = NAN};
+    TRY(team_agree(team, task->extras.init ? initial_plan_check(task, error) : OTIS_OK, error));
+    return (task->cost ? solve_matrix : solve_spaces)(team, task, pool, solution, error);
+}

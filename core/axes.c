@@ -7,7 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ITERATIONS = 50 };
+/* The last axis only breaks ties. */
+static const int MOST_ITERATIONS[AXES] = {50, 50, 8};
 
 typedef struct {
     int32_t size;
@@ -55,10 +56,30 @@ static void image_of_point(const Search *search, int32_t point, const double *me
     add_row(search, point, 1);
 }
 
+/* Adds share C' diag(a) x to the image, four rows at a time to spare its loads and stores. */
+static void add_product(const Search *search, const double *matrix, const double *x, double share) {
+    int64_t stride = padded(search->size);
+    double *restrict image = search->image;
+    int32_t i = 0;
+    for (; i + 4 <= search->size; i += 4) {
+        const double *rows = matrix + i * stride;
+        double factor[4];
+        for (int k = 0; k < 4; k++)
+            factor[k] = share * search->weights[i + k] * x[i + k];
+        for (int64_t j = 0; j < stride; j++)
+            image[j] += (factor[0] * rows[j] + factor[1] * rows[stride + j]) +
+                        (factor[2] * rows[2 * stride + j] + factor[3] * rows[3 * stride + j]);
+    }
+    for (; i < search->size; i++)
+        add_multiple(stride, share * search->weights[i] * x[i], matrix + i * stride, image);
+}
+
 static void multiply(const Search *search, const double *x) {
+    bool symmetric = search->transposed == search->structure;
     memset(search->image, 0, padded(search->size) * sizeof *search->image);
-    for (int32_t i = 0; i < search->size; i++)
-        add_row(search, i, search->weights[i] * x[i]);
+    add_product(search, search->structure, x, symmetric ? 1 : 0.5);
+    if (!symmetric)
+        add_product(search, search->transposed, x, 0.5);
 }
 
 /* Makes the image a unit vector at right angles to the first `count` axes, or 0 if that leaves only
@@ -93,7 +114,7 @@ static double find_axis(const Search *search, const double *mean_row, double *ax
         orthonormalize(search, axes, k);
         bool settled = fabs(inner(search, axis, search->image)) > 1 - 1e-5;
         memcpy(axis, search->image, search->size * sizeof *axis);
-        if (settled || iteration == MOST_ITERATIONS)
+        if (settled || iteration == MOST_ITERATIONS[k])
             break;
         multiply(search, axis);
         eigenvalue = inner(search, axis, search->image);

@@ -70,7 +70,8 @@ Leaning alignment_leaning(Gradient *gradient, const Problem *problem) {
     }
     double share = x->axes_share * y->axes_share;
     leaning.trust = share * pull / (pull + FEATURE_WEIGHT * outside);
-    leaning.close_call = certainty < CLOSE_CALL * leaning.trust * pull;
+    bool cheap = problem->x->size + problem->y->size <= MASK_TREE_NODES;
+    leaning.close_call = cheap && certainty < CLOSE_CALL * leaning.trust * pull;
     leaning.axis_leads =
         share * eigenvalue_product(problem, 0) > x->reach_spread * y->reach_spread / 2;
     return leaning;

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     Alignment likeliest; /* of signs, with 0 for an axis that has no counterpart */
     int doubtful;        /* the axis whose sign is the less certain */
-    bool close_call;     /* the other sign is about as likely */
+    bool close_call;     /* the other sign is about as likely, and cheap to try */
     bool axis_leads;     /* the first axis orders the points better than eccentricity does */
     double trust;        /* from 0 to 1: how far the axes decide the plan */
 } Leaning;

@@ -31,6 +31,8 @@ otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_erro
     ALLOCATE(&gradient->pool, gradient->trial, cells, error);
     ALLOCATE(&gradient->pool, gradient->moved, cells, error);
     ALLOCATE(&gradient->pool, gradient->lines, BATCH * nodes, error);
+    if (cells > SLAB_SIZE)
+        ALLOCATE(&gradient->pool, gradient->slab, SLAB_SIZE, error);
     ALLOCATE(&gradient->pool, gradient->changed_rows, nodes, error);
     ALLOCATE(&gradient->pool, gradient->place, nodes, error);
     TRY(gradient_reserve_moves(gradient, 2 * nodes + 4, error));
@@ -211,6 +213,7 @@ static void add_move(Gradient *gradient, const Problem *problem, int32_t entries
                                                   .right = gradient->moved,
                                                   .scale = -4 * problem->alpha / terms,
                                                   .base = term ? out : base,
+                                                  .slab = gradient->slab,
                                                   .out = out});
     }
 }

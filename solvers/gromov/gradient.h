@@ -21,6 +21,7 @@ typedef struct {
 
     double *moved; /* the changed rows of the move, times D' or D */
     double *lines; /* rows of C and D for a batch of entries, in a direct problem */
+    double *slab;  /* for the kernel */
     int32_t *changed_rows;
     int32_t *place; /* of each row among those, or -1 */
     int32_t *to;    /* the move, entry by entry: its place, column and mass */

@@ -30,11 +30,10 @@ typedef struct {
     const double *base; /* like `out`, which it may be; NULL for 0 */
     double *out;        /* padded, with room for padded(rows) rows */
     int64_t out_stride; /* 0 for padded(cols) */
-    double
-        *slab; /* aligned scratch of LAYER_DEPTH x SLAB_COLS, which speeds up large sums; or NULL */
+    double *slab;       /* aligned scratch of SLAB_SIZE, which speeds up large sums; or NULL */
 } Combination;
 
-enum { LAYER_DEPTH = 256, SLAB_COLS = 240 };
+enum { LAYER_DEPTH = 256, SLAB_COLS = 240, SLAB_SIZE = LAYER_DEPTH * SLAB_COLS };
 
 /* The reduced costs cost_ij - u_i - v_j of a transport problem. */
 typedef struct {

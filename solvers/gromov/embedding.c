@@ -4,8 +4,10 @@
 static const double LIKENESS = 1e-5;
 static const double LEAST_MASS = 1e-13;
 
-/* The budget, in looks at a pair, is this many times n m (n + m), within limits. */
-static const double EFFORT = 4;
+/* The budget, in looks at a pair, is this many times n m (n + m), within limits. Where all of one
+ * space must be used, a search can turn back early, and is far likelier to come to an end. */
+static const double EFFORT_FOR_WHOLE = 64;
+static const double EFFORT_FOR_PART = 2;
 static const double LEAST_WORK = 3e4;
 static const double MOST_WORK = 4e8;
 
@@ -19,6 +21,7 @@ typedef struct {
     double reach; /* how much of that its open pairs could bring */
     int64_t pairs;
     int64_t last; /* of those */
+    double blame; /* 1, and 1 more for each time that it was left with none */
 } Node;
 
 typedef struct {
@@ -30,6 +33,7 @@ typedef struct {
     Node *cols;
     Pair *pairs; /* the open ones come first */
     Plan plan;
+    double spare; /* the mass that the open pairs could take beyond need, at the last choice */
     double work_left;
     bool stopped;
 } Search;
@@ -67,24 +71,31 @@ static void note_pair(Node *node, int64_t pair, double mass, bool shared) {
     node->last = pair;
 }
 
-/* Returns what one side can still take, and a pair of the point that has the fewest. Clears the
- * notes. */
-static double survey(Node *nodes, int32_t count, int64_t *pair) {
+/* Returns what one side can still take, and a pair of the point that has the fewest for its blame.
+ */
+static double survey(const Node *nodes, int32_t count, int64_t *pair) {
     long double reach = 0;
-    int64_t fewest = INT64_MAX;
-    for (Node *node = nodes; node < nodes + count; node++) {
-        if (node->pairs > 0 && node->pairs < fewest) {
-            fewest = node->pairs;
+    double fewest = INFINITY;
+    for (const Node *node = nodes; node < nodes + count; node++) {
+        if (node->pairs > 0 && (double)node->pairs < fewest * node->blame) {
+            fewest = (double)node->pairs / node->blame;
             *pair = node->last;
         }
         reach += MIN(node->reach, node->room);
-        *node = (Node){.room = node->room};
     }
     return (double)reach;
 }
 
+static void clear_notes(Node *nodes, int32_t count, bool failed) {
+    for (Node *node = nodes; node < nodes + count; node++) {
+        node->blame += failed && node->pairs == 0 && node->room > 0;
+        node->reach = 0;
+        node->pairs = 0;
+    }
+}
+
 /* The pair to try next, from the side that can spare less, or -1 if the mass does not fit. */
-static int64_t choose_pair(const Search *search, int64_t open, double mass) {
+static int64_t choose_pair(Search *search, int64_t open, double mass) {
     for (int64_t k = 0; k < open; k++) {
         Node *row = search->rows + search->pairs[k].row;
         Node *col = search->cols + search->pairs[k].col;
@@ -96,7 +107,10 @@ static int64_t choose_pair(const Search *search, int64_t open, double mass) {
     int64_t of_col = -1;
     double by_rows = survey(search->rows, search->problem->x->size, &of_row);
     double by_cols = survey(search->cols, search->problem->y->size, &of_col);
-    if (MIN(by_rows, by_cols) < mass - LEAST_MASS)
+    clear_notes(search->rows, search->problem->x->size, by_rows < mass - LEAST_MASS);
+    clear_notes(search->cols, search->problem->y->size, by_cols < mass - LEAST_MASS);
+    search->spare = MIN(by_rows, by_cols) - mass;
+    if (search->spare < -LEAST_MASS)
         return -1;
     return by_rows <= by_cols + LEAST_MASS ? of_row : of_col;
 }
@@ -119,17 +133,17 @@ static bool extend(Search *search, int64_t open, long double mass) {
             return false;
         Pair pair = search->pairs[chosen];
         swap_pairs(search->pairs, chosen, --open);
-        Node row = search->rows[pair.row];
-        Node col = search->cols[pair.col];
-        double moved = MIN(MIN(row.room, col.room), (double)mass);
+        double row_room = search->rows[pair.row].room;
+        double col_room = search->cols[pair.col].room;
+        double moved = MIN(MIN(row_room, col_room), (double)mass);
         search->plan.entries[search->plan.count++] = (Entry){pair.row, pair.col, moved};
         use_room(search, search->rows + pair.row, moved);
         use_room(search, search->cols + pair.col, moved);
         if (extend(search, keep_compatible(search, open, pair), mass - moved))
             return true;
         search->plan.count--;
-        search->rows[pair.row] = row;
-        search->cols[pair.col] = col;
+        search->rows[pair.row].room = row_room;
+        search->cols[pair.col].room = col_room;
     }
     return true;
 }
@@ -155,12 +169,15 @@ static bool run(Search *search, bool shared) {
     double n = problem->x->size;
     double m = problem->y->size;
     for (int32_t i = 0; i < problem->x->size; i++)
-        search->rows[i] = (Node){.room = problem_row_room(problem, i)};
+        search->rows[i] = (Node){.room = problem_row_room(problem, i), .blame = 1};
     for (int32_t j = 0; j < problem->y->size; j++)
-        search->cols[j] = (Node){.room = problem_col_room(problem, j)};
+        search->cols[j] = (Node){.room = problem_col_room(problem, j), .blame = 1};
     search->shared = shared;
-    search->work_left = MIN(LEAST_WORK + EFFORT * n * m * (n + m), MOST_WORK);
-    return extend(search, open_pairs(search), 1);
+    int64_t open = open_pairs(search);
+    choose_pair(search, open, 1);
+    double effort = search->spare <= LEAST_MASS ? EFFORT_FOR_WHOLE : EFFORT_FOR_PART;
+    search->work_left = MIN(LEAST_WORK + effort * n * m * (n + m), MOST_WORK);
+    return extend(search, open, 1);
 }
 
 /* Only points that are to each other as to themselves can share a partner. */

@@ -21,6 +21,7 @@ typedef struct {
 
 static double inner(const Search *search, const double *x, const double *y) {
     double sum = 0;
+#pragma omp simd reduction(+ : sum)
     for (int32_t i = 0; i < search->size; i++)
         sum += search->weights[i] * x[i] * y[i];
     return sum;
@@ -28,6 +29,7 @@ static double inner(const Search *search, const double *x, const double *y) {
 
 static void center(const Search *search, double *x) {
     double mean = 0;
+#pragma omp simd reduction(+ : mean)
     for (int32_t i = 0; i < search->size; i++)
         mean += search->weights[i] * x[i];
     for (int32_t i = 0; i < search->size; i++)

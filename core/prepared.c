@@ -139,41 +139,42 @@ static void gather_weights(const Points *points, const int32_t *order, double *w
         weights[i] = weights[i] / largest / (double)sum;
 }
 
-/* Reorders a list of points by their values. Those that differ by rounding alone count as equal,
- * and keep their order. */
-static otis_code sort_by_value(int32_t count, const double *values, int32_t *list, Pool *pool,
-                               otis_error *error) {
-    uint64_t *keys;
-    ALLOCATE(pool, keys, count, error);
-    double unit = 0x1p-900;
-    for (int32_t i = 0; i < count; i++)
-        unit = MAX(unit, fabs(values[i]));
-    for (int32_t i = 0; i < count; i++)
-        keys[i] = (uint64_t)((values[i] / unit + 1) * (1e8 * M_SQRT2)) << 32 | (uint32_t)i;
-    sort_keys(keys, count);
-    for (int32_t i = 0; i < count; i++)
-        keys[i] = (uint64_t)list[(uint32_t)keys[i]];
-    for (int32_t i = 0; i < count; i++)
-        list[i] = (int32_t)keys[i];
+/* Central points first. The north-west corner plan of two spaces so sorted matches like with like,
+ * and is optimal for the structure's part of the gradient at the product plan. Sets `decisive` if
+ * the order that the points came in played no part, even through rounding. */
+static otis_code sort_by_eccentricity(const Points *points, int32_t *order, bool *decisive,
+                                      otis_error *error) {
+    SCOPED(pool_free) Pool pool = {0};
+    int32_t n = points->count;
+    double *weights;
+    ALLOCATE(&pool, weights, 2 * (int64_t)n, error);
+    double *reach = weights + n;
+    gather_weights(points, order, weights);
+    double lowest = 0;
+    for (int32_t i = 0; i < n; i++) {
+        const double *row = points->structure + order[i] * points->stride;
+        double sum = 0;
+#pragma omp simd reduction(+ : sum) reduction(min : lowest)
+        for (int32_t k = 0; k < n; k++) {
+            sum += weights[k] * row[order[k]];
+            lowest = MIN(lowest, row[order[k]]);
+        }
+        reach[i] = sum;
+    }
+    TRY(sort_by_value(n, reach, order, decisive, error));
+    *decisive = *decisive && lowest == 0;
     return OTIS_OK;
 }
 
-/* Central points first. The north-west corner plan of two spaces so sorted matches like with like,
- * and is optimal for the structure's part of the gradient at the product plan. */
-static otis_code sort_by_eccentricity(const Points *points, int32_t *order, Pool *pool,
-                                      otis_error *error) {
-    int32_t n = points->count;
-    double *weights;
-    double *reach;
-    ALLOCATE(pool, weights, n, error);
-    ALLOCATE(pool, reach, n, error);
-    gather_weights(points, order, weights);
-    for (int32_t i = 0; i < n; i++) {
-        const double *row = points->structure + order[i] * points->stride;
-        for (int32_t k = 0; k < n; k++)
-            reach[i] += weights[k] * row[order[k]];
-    }
-    return sort_by_value(n, reach, order, pool, error);
+/* Most spaces of real measurements need no more than their eccentricities. */
+static otis_code order_points(const Points *points, int32_t *order, otis_error *error) {
+    bool decisive = false;
+    if (points->structure)
+        TRY(sort_by_eccentricity(points, order, &decisive, error));
+    if (decisive)
+        return OTIS_OK;
+    TRY(canonical_order(points, order, error));
+    return points->structure ? sort_by_eccentricity(points, order, &decisive, error) : OTIS_OK;
 }
 
 static void gather_structure(const Points *points, const int32_t *order, Layout at, double *reals) {
@@ -183,13 +184,16 @@ static void gather_structure(const Points *points, const int32_t *order, Layout 
     double largest = 0;
     for (int32_t i = 0; i < points->count; i++) {
         const double *source = points->structure + order[i] * points->stride;
+        double *row = reals + at.structure + i * stride;
+        for (int32_t k = 0; k < points->count; k++)
+            row[k] = source[order[k]];
+        for (int32_t k = 0; at.transposed != at.structure && k < points->count; k++)
+            reals[at.transposed + k * stride + i] = row[k];
         double outward = 0;
         double squares = 0;
+#pragma omp simd reduction(+ : outward, squares) reduction(max : largest)
         for (int32_t k = 0; k < points->count; k++) {
-            double value = source[order[k]];
-            reals[at.structure + i * stride + k] = value;
-            if (at.transposed != at.structure)
-                reals[at.transposed + k * stride + i] = value;
+            double value = row[k];
             outward += weights[k] * value;
             inward[k] += weights[i] * value;
             squares += weights[k] * value * value;
@@ -224,7 +228,7 @@ static void summarize(int32_t size, const double *weights, const double *reach, 
         summary->axes_share = on_axes / MAX(on_axes, summary->energy - mean * mean - variances);
 }
 
-static otis_code add_axes(int32_t size, Layout at, double *reals, Pool *pool, otis_error *error) {
+static otis_code add_axes(int32_t size, Layout at, double *reals, otis_error *error) {
     const double *weights = reals;
     double *axes = reals + at.axes;
     Summary *summary = (Summary *)(reals + at.summary);
@@ -237,7 +241,7 @@ static otis_code add_axes(int32_t size, Layout at, double *reals, Pool *pool, ot
         for (int k = 0; k < AXES; k++)
             reals[at.axis_masses + i * padded(AXES) + k] = weights[i] * axes[k * padded(size) + i];
     }
-    TRY(sort_by_value(size, axes, along, pool, error));
+    TRY(sort_by_value(size, axes, along, &(bool){0}, error));
     for (int32_t i = 0; i < size; i++)
         along[2 * size - 1 - i] = along[i];
     return OTIS_OK;
@@ -306,9 +310,7 @@ otis_code prepared_build(const otis_space *space, const otis_settings *settings,
     for (int32_t i = 0, kept = 0; i < space->size; i++)
         if (is_kept(space, settings, i))
             order[kept++] = i;
-    TRY(canonical_order(&points, order, error));
-    if (points.structure)
-        TRY(sort_by_eccentricity(&points, order, &pool, error));
+    TRY(order_points(&points, order, error));
 
     gather_weights(&points, order, reals);
     reals[at.total] = settings->mass > 0 ? sum_weights(space->weights, order, outline.size) : 1;
@@ -321,5 +323,5 @@ otis_code prepared_build(const otis_space *space, const otis_settings *settings,
     gather_structure(&points, order, at, reals);
     if (outline.ranked)
         prepared_rank(outline.size, reals + at.structure, (int32_t *)(reals + at.ranking));
-    return add_axes(outline.size, at, reals, &pool, error);
+    return add_axes(outline.size, at, reals, error);
 }

@@ -1,7 +1,7 @@
 /* Sorting and comparing. */
 #pragma once
 
-#include <stdint.h>
+#include "core/memory.h"
 
 /* Lexicographic order: negative, 0 or positive. */
 static inline int compare_reals(const double *x, const double *y, int64_t count) {
@@ -13,3 +13,8 @@ static inline int compare_reals(const double *x, const double *y, int64_t count)
 
 /* Into increasing order. */
 void sort_keys(uint64_t *keys, int64_t count);
+
+/* Reorders a list by `values`, which go with its places. Those that differ by rounding alone count
+ * as equal, and keep their order. Sets `apart` if no two are even near that. */
+otis_code sort_by_value(int32_t count, const double *values, int32_t *list, bool *apart,
+                        otis_error *error);

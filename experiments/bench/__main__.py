@@ -12,9 +12,9 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 from . import peer
 from .table import Bench
-from .tables import held_out, scaling, speed
+from .tables import held_out, scaling, solve, speed
 
-TABLES = (speed.TABLE, scaling.TABLE, held_out.TABLE)
+TABLES = (speed.TABLE, scaling.TABLE, held_out.TABLE, *solve.TABLES)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,8 +27,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("names", nargs="*", help="tables or rows to run (default: all)")
     parser.add_argument("--otis", type=Path, required=True, help="the driver")
-    parser.add_argument("--data", type=Path, required=True, help="holds graphs/ and neurons/")
+    parser.add_argument("--data", type=Path, required=True, help="holds graphs/, neurons/, dotmark/")
     parser.add_argument("--count", type=int, help="spaces per set; 0 for all (default: by row)")
+    parser.add_argument("--points", type=int, help="at most so many in a problem of `solve`")
     parser.add_argument("--seed", type=int, default=0, help="picks the subset (default: 0)")
     parser.add_argument("--repeats", type=int, default=3, help="best of so many (default: 3)")
     arguments = parser.parse_args()
@@ -51,6 +52,7 @@ def main() -> None:
             data=arguments.data,
             scratch=Path(scratch),
             count=arguments.count,
+            points=arguments.points,
             seed=arguments.seed,
             repeats=arguments.repeats,
         )

@@ -1,8 +1,10 @@
-"""Times `otis pairwise`."""
+"""Times `otis pairwise` and `otis solve`."""
 
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -13,13 +15,32 @@ from .table import Bench
 
 EXIT_NOT_CONVERGED = 3
 
+# A child's peak memory counts that of its parent at the fork, so a small process is put between.
+MEASURE_PEAK = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+sys.exit(status)
+"""
+
 
 @dataclass(frozen=True)
 class Timing:
-    """One pass over all pairs i < j."""
+    """One pass over all pairs i < j, or one problem."""
 
     seconds: float
     mean_value: float
+
+
+def run(bench: Bench, arguments: Sequence[str], output: Path, launcher: Sequence[str]) -> str:
+    """Returns what the launcher printed."""
+    command = [str(bench.otis), *arguments, "-o", str(output), "--overwrite", "--quiet"]
+    ended = subprocess.run([*launcher, *command], check=False, stdout=subprocess.PIPE, text=True)
+    if ended.returncode == EXIT_NOT_CONVERGED:
+        print("warning: some of the next row did not converge")
+    elif ended.returncode != 0:
+        raise SystemExit(f"exit status {ended.returncode} from {' '.join(command)}")
+    return ended.stdout
 
 
 def time_pairwise(
@@ -28,15 +49,28 @@ def time_pairwise(
     """The time is the result's `seconds`: all computing, with the preparation of the spaces."""
     collection, output = bench.scratch / "spaces.h5", bench.scratch / "result.h5"
     write_collection(collection, spaces)
-    command = [str(bench.otis), "pairwise", str(collection), *options, f"--threads={threads}"]
-    command += ["-o", str(output), "--overwrite", "--quiet"]
-    if ranks > 1:
-        command = ["mpirun", "-n", str(ranks), *command]
-    status = subprocess.run(command, check=False).returncode
-    if status == EXIT_NOT_CONVERGED:
-        print("warning: some pairs of the next row did not converge")
-    elif status != 0:
-        raise SystemExit(f"exit status {status} from {' '.join(command)}")
+    launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+    run(bench, ["pairwise", str(collection), *options, f"--threads={threads}"], output, launcher)
     with h5py.File(output) as result:
         values = result["values"][()][np.triu_indices(len(spaces), 1)]
         return Timing(float(result.attrs["seconds"]), float(values.mean()))
+
+
+@dataclass(frozen=True)
+class Solved(Timing):
+    peak_bytes: int
+    output: Path
+
+
+def time_solve(bench: Bench, arguments: Sequence[str], threads: int = 1) -> Solved:
+    """The time is the result's `seconds`, and the memory that of the whole process."""
+    output = bench.scratch / "solution.h5"
+    launcher = [sys.executable, "-I", "-S", "-c", MEASURE_PEAK]
+    peak = run(bench, ["solve", *arguments, f"--threads={threads}"], output, launcher)
+    with h5py.File(output) as result:
+        return Solved(float(result.attrs["seconds"]), float(result["value"][()]), int(peak), output)
+
+
+def is_verified(bench: Bench, solved: Solved) -> bool:
+    command = [str(bench.otis), "verify", str(solved.output), "--quiet"]
+    return subprocess.run(command, check=False).returncode == 0

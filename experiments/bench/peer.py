@@ -9,10 +9,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import ot
 
 from experiments.reference.matrices import feature_cost, structure_matrix, weights
-from experiments.reference.spaces import Space
+from experiments.reference.spaces import Reals, Space
 
 from .driver import Timing
 
@@ -23,6 +24,34 @@ SOLVERS = {
     "gw": (partial(ot.gromov.gromov_wasserstein, symmetric=True), "gw_dist"),
     "fgw": (partial(ot.gromov.fused_gromov_wasserstein, symmetric=True, alpha=0.5), "fgw_dist"),
 }
+
+
+# POT stops after 100,000 pivots unless told otherwise, and then returns a wrong value.
+NO_CAP = 2**31 - 1
+
+
+def time_linear(cost: Reals, a: Reals, b: Reals) -> Timing:
+    solve, value_key = SOLVERS["w"]
+    start = time.perf_counter()
+    log = solve(a, b, cost, numItermax=NO_CAP, log=True)[1]
+    seconds = time.perf_counter() - start
+    if log["warning"]:
+        raise SystemExit(f"POT: {log['warning']}")
+    return Timing(seconds, float(log[value_key]))
+
+
+def time_gromov(first: Space, second: Space) -> Timing:
+    """Its Python interface has no way to lift the cap on the pivots of one linear step."""
+    solve, value_key = SOLVERS["gw"]
+    matrices = [structure_matrix(space, None) for space in (first, second)]
+    start = time.perf_counter()
+    log = solve(*matrices, weights(first), weights(second), log=True)[1]
+    return Timing(time.perf_counter() - start, float(log[value_key]))
+
+
+def squared_distances(first: Reals, second: Reals) -> Reals:
+    """With no array of n x m x d."""
+    return np.asarray(ot.dist(first, second), dtype=np.float64)
 
 
 def pairwise_timer(

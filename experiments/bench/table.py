@@ -13,6 +13,7 @@ class Bench:
     data: Path
     scratch: Path
     count: int | None  # spaces per set: 0 for all, None for the row's own choice
+    points: int | None  # a cap on the size of single problems, for a quick trial
     seed: int
     repeats: int
 

@@ -2,6 +2,7 @@
 #include "framework/pairwise.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "cli/inputs.h"
 #include "cli/progress.h"
@@ -15,6 +16,7 @@ typedef struct {
     otis_settings settings;
     RealList alphas;
     bool plans;
+    bool root;
     MatrixRole as;
 
     Inputs inputs;
@@ -29,6 +31,7 @@ static const Option PAIRWISE_OPTIONS[] = {
      "the weight of structure; a list gives a matrix for each (default: 0.5 in fgw, 1 in tlb)",
      .max = 1},
     {"plans", OPTION_FLAG, offsetof(Request, plans), .help = "keep the sparse plan of every pair"},
+    {"root", OPTION_FLAG, offsetof(Request, root), .help = "report the square roots of the values"},
     {0},
 };
 
@@ -72,11 +75,19 @@ static otis_code set_up(Invocation *invocation, Request *request, otis_error *er
     return OTIS_OK;
 }
 
+static void take_roots(const Request *request) {
+    const Comparison *comparison = request->comparisons;
+    int64_t cells = request->alphas.count * comparison->first.count * comparison_cols(comparison);
+    for (int64_t k = 0; k < cells; k++)
+        request->result.values[k] = sqrt(request->result.values[k]);
+}
+
 static otis_code save(const Invocation *invocation, const Request *request, otis_error *error) {
     const Inputs *inputs = &request->inputs;
     PairwiseFile result = {.settings = request->settings,
                            .alphas = request->alphas,
                            .as = request->as,
+                           .root = request->root,
                            .input_count = inputs->count,
                            .rows = request->comparisons->first.count,
                            .cols = comparison_cols(request->comparisons),
@@ -128,6 +139,8 @@ static otis_code run_pairwise(Invocation *invocation, otis_error *error) {
     progress_end(&request.progress);
     if (team->rank > 0)
         return OTIS_OK;
+    if (request.root)
+        take_roots(&request);
     TRY(save(invocation, &request, error));
     say_summary(invocation, &request);
     invocation->not_converged = request.result.unsettled > 0;

@@ -4,7 +4,7 @@
 #include "framework/solution.h"
 #include "framework/solve.h"
 
-/* Of the points that have weight. */
+/* Of the points that can send or receive mass. */
 typedef struct {
     const Task *task;
     Subset sides[2];
@@ -12,6 +12,7 @@ typedef struct {
     Cost cost;
     Simplex simplex;
     Partial partial;
+    Nearest nearest;
     Solution found;
     Pool pool;
 } Run;
@@ -19,6 +20,7 @@ typedef struct {
 static void run_free(Run *run) {
     simplex_free(&run->simplex);
     partial_free(&run->partial);
+    nearest_free(&run->nearest);
     pool_free(&run->pool);
 }
 
@@ -26,7 +28,9 @@ static otis_code set_up(Run *run, otis_error *error) {
     double *weights[2];
     bool uniform = true;
     for (int side = 0; side < 2; side++) {
-        TRY(task_subset(run->task, side, WEIGHTY_POINTS, &run->pool, run->sides + side, error));
+        bool free = side == 1 && run->task->comparison.settings.semi_relaxed;
+        TRY(task_subset(run->task, side, free ? ALL_POINTS : WEIGHTY_POINTS, &run->pool,
+                        run->sides + side, error));
         TRY(task_weights(run->task, run->sides[side], 1, &run->pool, weights + side, error));
         for (int32_t k = 1; k < run->sides[side].count; k++)
             uniform = uniform && weights[side][k] == weights[side][0];
@@ -44,7 +48,9 @@ static otis_code set_up(Run *run, otis_error *error) {
 static otis_code solve_within(Run *run, int64_t max_pivots, const Poll *poll, otis_error *error) {
     const Task *task = run->task;
     double mass = task->comparison.settings.mass;
-    REQUIRE(!task->comparison.settings.semi_relaxed, error, "this variant is not implemented");
+    if (task->comparison.settings.semi_relaxed)
+        return nearest_solve(&run->nearest, run->simplex.kernels, &run->cost, run->marginals.a,
+                             poll, &run->found, error);
     if (mass == 0)
         return transport_solve(&run->simplex, &run->cost, run->marginals, max_pivots, poll,
                                &run->found, error);

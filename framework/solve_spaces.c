@@ -6,8 +6,8 @@
 #include "framework/solution.h"
 #include "framework/solve.h"
 
-/* Smaller structures are prepared sooner than a thread starts. */
-enum { FEW_POINTS = 200 };
+/* Fewer points are prepared sooner than a thread may take to start on a busy machine. */
+enum { FEW_WITH_STRUCTURE = 1500, FEW_WITHOUT = 100000 };
 
 /* The output of a unit is this, then its entries, then any u and v. */
 typedef struct {
@@ -139,7 +139,7 @@ static otis_code prepare(const Team *team, Run *run, otis_error *error) {
     TRY(team_agree(team, check_memory(task, team->threads, error), error));
     int64_t points = task_space(task, 0)->size + task_space(task, 1)->size;
     Team preparers = *team;
-    if (points < (task->comparison.settings.alpha > 0 ? FEW_POINTS : FEW_POINTS * FEW_POINTS))
+    if (points < (task->comparison.settings.alpha > 0 ? FEW_WITH_STRUCTURE : FEW_WITHOUT))
         preparers.threads = 1;
     TRY(dataset_prepare(&preparers, &task->comparison, &run->dataset, error));
     for (int side = 0; side < 2; side++) {

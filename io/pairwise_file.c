@@ -24,6 +24,7 @@ static otis_code write_attributes(Hdf5File *file, const PairwiseFile *result, ot
     const char *checksums[2] = {result->input_checksums[0].text, result->input_checksums[1].text};
     TRY(option_attributes_write(file, SETTINGS_OPTIONS, &result->settings, error));
     TRY(option_attributes_write(file, AS_OPTIONS, &result->as, error));
+    TRY(hdf5_write_integer(file, "root", result->root, error));
     /* An attribute has room for 64 kB, and /alpha holds a longer list. */
     if (result->alphas.count <= 1000)
         TRY(hdf5_write(file, "alpha", HDF5_REAL, per_alpha, result->alphas.values, error));
@@ -88,6 +89,10 @@ static otis_code read_attributes(Hdf5File *file, Pool *pool, PairwiseFile *resul
     TRY(hdf5_read(file, hdf5_has(file, "/alpha") ? "/alpha" : "alpha", HDF5_REAL, pool, &shape,
                   (void *)&result->alphas.values, error));
     result->alphas.count = shape_count(shape);
+    int64_t root = 0;
+    if (hdf5_has(file, "root"))
+        TRY(hdf5_read_integer(file, "root", &root, error));
+    result->root = root != 0;
     TRY(hdf5_read(file, "inputs", HDF5_TEXT, pool, &shape, (void *)&inputs, error));
     REQUIRE(shape_count(shape) == 1 || shape_count(shape) == 2, error,
             "%s: `inputs` must name one input or two", hdf5_path(file));

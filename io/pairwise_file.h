@@ -13,6 +13,7 @@
 typedef struct {
     otis_settings settings; /* but for `alpha` */
     RealList alphas;
+    bool root; /* the values are square roots */
     MatrixRole as;
     int input_count; /* 1 or 2 */
     const char *inputs[2];

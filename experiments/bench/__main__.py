@@ -27,7 +27,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("names", nargs="*", help="tables or rows to run (default: all)")
     parser.add_argument("--otis", type=Path, required=True, help="the driver")
-    parser.add_argument("--data", type=Path, required=True, help="holds graphs/, neurons/, dotmark/")
+    parser.add_argument(
+        "--data", type=Path, required=True, help="holds graphs/, neurons/, dotmark/"
+    )
     parser.add_argument("--count", type=int, help="spaces per set; 0 for all (default: by row)")
     parser.add_argument("--points", type=int, help="at most so many in a problem of `solve`")
     parser.add_argument("--seed", type=int, default=0, help="picks the subset (default: 0)")

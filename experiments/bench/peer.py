@@ -41,11 +41,10 @@ def time_linear(cost: Reals, a: Reals, b: Reals) -> Timing:
 
 
 def time_gromov(first: Space, second: Space) -> Timing:
-    """Its Python interface has no way to lift the cap on the pivots of one linear step."""
     solve, value_key = SOLVERS["gw"]
     matrices = [structure_matrix(space, None) for space in (first, second)]
     start = time.perf_counter()
-    log = solve(*matrices, weights(first), weights(second), log=True)[1]
+    log = solve(*matrices, weights(first), weights(second), numItermaxEmd=NO_CAP, log=True)[1]
     return Timing(time.perf_counter() - start, float(log[value_key]))
 
 

@@ -221,20 +221,29 @@ static double distortion(const Audit *audit, int64_t i, int64_t j) {
 }
 
 /* The gradient is the linear cost + alpha distortion, and E(P) counts half of the second term. */
-static otis_code evaluate(Audit *audit, const Poll *poll, otis_error *error) {
-    double alpha = audit->settings->alpha;
+static double gradient_at(const Audit *audit, int64_t i, int64_t j) {
+    return linear_cost(audit, i, j) + audit->settings->alpha * distortion(audit, i, j);
+}
+
+static otis_code fill_gradient(Audit *audit, const Poll *poll, otis_error *error) {
     int64_t m = audit->y.size;
     ALLOCATE(&audit->pool, audit->gradient, audit->x.size * m, error);
     for (int64_t i = 0; i < audit->x.size; i++) {
         for (int64_t j = 0; j < m; j++)
-            audit->gradient[i * m + j] = linear_cost(audit, i, j) + alpha * distortion(audit, i, j);
+            audit->gradient[i * m + j] = gradient_at(audit, i, j);
         TRY(poll_caller(poll, error));
     }
+    return OTIS_OK;
+}
+
+static otis_code evaluate(Audit *audit, const Poll *poll, otis_error *error) {
     for (int64_t e = 0; e < audit->plan.count; e++) {
         Entry entry = audit->plan.entries[e];
+        double gradient = gradient_at(audit, entry.row, entry.col);
         audit->linear += entry.mass * linear_cost(audit, entry.row, entry.col);
-        audit->largest = MAX(audit->largest, audit->gradient[entry.row * m + entry.col]);
-        audit->score += entry.mass * audit->gradient[entry.row * m + entry.col];
+        audit->largest = MAX(audit->largest, gradient);
+        audit->score += entry.mass * gradient;
+        TRY(poll_caller(poll, error));
     }
     audit->objective = (audit->linear + audit->score) / 2;
     return OTIS_OK;
@@ -347,6 +356,8 @@ otis_code audit_answer(const otis_space *x, const otis_space *y, const otis_sett
                     answer.value, audit.objective);
         return OTIS_OK;
     }
-    return answer.status == OTIS_CONVERGED ? check_gap(&audit, x, y, poll, finding, error)
-                                           : OTIS_OK;
+    if (answer.status != OTIS_CONVERGED)
+        return OTIS_OK;
+    TRY(fill_gradient(&audit, poll, error));
+    return check_gap(&audit, x, y, poll, finding, error);
 }

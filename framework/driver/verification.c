@@ -35,7 +35,7 @@ static otis_code add_claim(const PairwiseFile *result, const Comparison *compari
     Claim claim = {.alpha = result->alphas.values[layer], .first_entry = -1};
     pair_at(comparison, number % pair_count(comparison), &claim.row, &claim.col);
     int64_t cell = (layer * result->rows + claim.row) * result->cols + claim.col;
-    claim.value = result->values[cell];
+    claim.value = result->values[cell] * (result->root ? result->values[cell] : 1);
     claim.status = result->status[cell];
     REQUIRE(claim.status == OTIS_CONVERGED ||
                 (claim.status == OTIS_ITERATION_LIMIT && result->settings.max_iter > 0),

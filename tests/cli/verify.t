@@ -29,6 +29,7 @@ def change(path, dataset, index, new_from_old):
         "fgw --use labels --wl 2",
         "fgw --starts 5 --seed 3",
         "fgw --tol 0.01",
+        "fgw --root",
     ]
 )
 def a_result_passes(options):

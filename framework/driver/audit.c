@@ -221,7 +221,7 @@ static double distortion(const Audit *audit, int64_t i, int64_t j) {
 }
 
 /* The gradient is the linear cost + alpha distortion, and E(P) counts half of the second term. */
-static double gradient_at(const Audit *audit, int64_t i, int64_t j) {
+static double naive_gradient(const Audit *audit, int64_t i, int64_t j) {
     return linear_cost(audit, i, j) + audit->settings->alpha * distortion(audit, i, j);
 }
 
@@ -230,7 +230,7 @@ static otis_code fill_gradient(Audit *audit, const Poll *poll, otis_error *error
     ALLOCATE(&audit->pool, audit->gradient, audit->x.size * m, error);
     for (int64_t i = 0; i < audit->x.size; i++) {
         for (int64_t j = 0; j < m; j++)
-            audit->gradient[i * m + j] = gradient_at(audit, i, j);
+            audit->gradient[i * m + j] = naive_gradient(audit, i, j);
         TRY(poll_caller(poll, error));
     }
     return OTIS_OK;
@@ -239,7 +239,7 @@ static otis_code fill_gradient(Audit *audit, const Poll *poll, otis_error *error
 static otis_code evaluate(Audit *audit, const Poll *poll, otis_error *error) {
     for (int64_t e = 0; e < audit->plan.count; e++) {
         Entry entry = audit->plan.entries[e];
-        double gradient = gradient_at(audit, entry.row, entry.col);
+        double gradient = naive_gradient(audit, entry.row, entry.col);
         audit->linear += entry.mass * linear_cost(audit, entry.row, entry.col);
         audit->largest = MAX(audit->largest, gradient);
         audit->score += entry.mass * gradient;

@@ -108,8 +108,7 @@ otis_code dataset_check_memory(const Comparison *comparison, int threads, otis_e
     double pairs = (double)rows.count * (double)(cols.count - square);
     pairs /= comparison_is_mirrored(comparison) ? 2 : 1;
     double bytes = comparison->metric->bytes(n, m, comparison->settings.alpha);
-    if (comparison->settings.mass > 0)
-        bytes += partial_bytes(n, m);
+    bytes += fused_variant_bytes(n, m, &comparison->settings);
     return error_within(memory_require(bytes * MIN(threads, pairs), error), error,
                         "spaces of %lld and %lld points, with --threads %d", (long long)n,
                         (long long)m, threads);

@@ -3,12 +3,14 @@
  *
  * Two entries may be in such a plan only if C_ik = D_jl and C_ki = D_lj. The search adds one entry
  * at a time, strikes out those that clash with it, and turns back when the rest cannot hold the
- * mass. Its work is bounded, so it may miss a plan. */
+ * mass. It turns first to the points that have most often run out of partners. Its work is bounded,
+ * so it may miss a plan. */
 #pragma once
 
 #include "core/poll.h"
 #include "solvers/gromov/problem.h"
 
-/* `plan` has room for rows + cols entries, and gets none if nothing is found. */
-otis_code embedding_find(Buffer *scratch, const Problem *problem, const Poll *poll, Plan *plan,
-                         otis_error *error);
+/* Failing that, it looks for a plan none of whose terms is above `allowance`, as in noisy data.
+ * `plan` has room for rows + cols entries, and gets none if nothing is found. */
+otis_code embedding_find(Buffer *scratch, const Problem *problem, double allowance,
+                         const Poll *poll, Plan *plan, otis_error *error);

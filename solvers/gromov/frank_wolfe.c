@@ -42,14 +42,14 @@ static Vertex *read_vertex(FrankWolfe *work) {
     return vertex;
 }
 
-/* Puts the best vertex in the spare place, where a marginal is free. */
-static otis_code solve_step(FrankWolfe *work, const Problem *problem, const Poll *poll,
-                            otis_error *error) {
+/* Puts the vertex of the linear step in the spare place, where a marginal is free. */
+static otis_code solve_step(FrankWolfe *work, const Problem *problem, double enough,
+                            const Poll *poll, otis_error *error) {
     Mixture *mixture = &work->mixture;
     Vertex *vertex = mixture_vertex(mixture, mixture->count);
     Plan plan = mixture_plan(mixture, mixture->count);
-    TRY(linear_step_solve(&work->simplex, &work->partial, problem, work->gradient.current, poll,
-                          &plan, error));
+    TRY(linear_step_solve(&work->simplex, &work->partial, problem, work->gradient.current, enough,
+                          poll, &plan, error));
     vertex->count = plan.count;
     vertex->score = score_under(work->gradient.current, mixture, mixture->count, problem);
     return OTIS_OK;
@@ -64,7 +64,7 @@ static otis_code find_descent(FrankWolfe *work, const Problem *problem, Standing
     const double *gradient = work->gradient.current;
     TRY(mixture_reserve(mixture, error));
     if (problem->plans != PLANS_BALANCED) {
-        TRY(solve_step(work, problem, poll, error));
+        TRY(solve_step(work, problem, now.score - 2 * allowed, poll, error));
         *found = now.score - mixture_vertex(mixture, mixture->count)->score > allowed;
         return OTIS_OK;
     }

@@ -10,6 +10,18 @@ double fused_bytes(int64_t rows, int64_t cols, double alpha) {
            transport_bytes(rows, cols);
 }
 
+static bool is_variant(const otis_settings *settings) {
+    return settings->mass > 0 || settings->semi_relaxed || settings->loss != OTIS_LOSS_SQUARE;
+}
+
+double fused_variant_bytes(int64_t rows, int64_t cols, const otis_settings *settings) {
+    double n = (double)padded(rows);
+    double m = (double)padded(cols);
+    double factors_and_search = n * n + (settings->loss == OTIS_LOSS_KL ? 3 : 1) * m * m + n * m;
+    return (settings->mass > 0 ? partial_bytes(rows, cols) : 0) +
+           (is_variant(settings) && settings->alpha > 0 ? factors_and_search * sizeof(double) : 0);
+}
+
 static otis_code reserve(Fused *work, const Problem *problem, otis_error *error) {
     int64_t cells = padded(problem->x->size) * padded(problem->y->size);
     if (cells <= work->capacity)
@@ -101,7 +113,7 @@ otis_code fused_solve(Fused *work, const Prepared *x, const Prepared *y,
         cost_fill(work->starts.frank_wolfe.simplex.kernels, &cost, 0, x->size, work->cost);
         problem.cost = work->cost;
     }
-    if (settings->mass > 0 || settings->semi_relaxed || settings->loss != OTIS_LOSS_SQUARE)
+    if (is_variant(settings))
         return solve_variant(work, problem, settings, origin, poll, solution, error);
     return starts_run(&work->starts, &problem, settings, origin, poll, solution, error);
 }

@@ -19,6 +19,9 @@ Fused fused_workspace(const Kernels *kernels);
 /* What a workspace takes for a pair of these sizes. */
 double fused_bytes(int64_t rows, int64_t cols, double alpha);
 
+/* What a free marginal or another loss adds to that. */
+double fused_variant_bytes(int64_t rows, int64_t cols, const otis_settings *settings);
+
 /* (1 - alpha) M */
 Cost fused_feature_cost(const Prepared *x, const Prepared *y, const otis_settings *settings);
 

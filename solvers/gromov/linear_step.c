@@ -23,9 +23,16 @@ static void solve_by_rows(const Problem *problem, const double *gradient, Plan *
                 i, nearest_column(gradient + i * padded(cols), cols), problem->x->weights[i]};
 }
 
-/* The simplex goes all the way, since only an optimum is sure to keep the two spares apart. */
+/* Only an optimum is sure to keep them apart. */
+static bool spares_meet(const Partial *partial, Plan extended) {
+    for (int64_t k = 0; k < extended.count; k++)
+        if (extended.entries[k].row == partial->rows && extended.entries[k].col == partial->cols)
+            return true;
+    return false;
+}
+
 otis_code linear_step_solve(Simplex *simplex, Partial *partial, const Problem *problem,
-                            const double *gradient, const Poll *poll, Plan *vertex,
+                            const double *gradient, double enough, const Poll *poll, Plan *vertex,
                             otis_error *error) {
     if (problem->plans == PLANS_SEMI_RELAXED) {
         solve_by_rows(problem, gradient, vertex);
@@ -34,8 +41,12 @@ otis_code linear_step_solve(Simplex *simplex, Partial *partial, const Problem *p
     Cost cost = {partial->rows, partial->cols, .stored = gradient, .stride = padded(partial->cols)};
     partial_extend(partial, simplex->kernels, &cost);
     simplex->ceiling = INFINITY;
-    for (bool optimal = false; !optimal;)
+    for (bool optimal = false;;) {
         TRY(simplex_round(simplex, partial->matrix, 0, poll, &optimal, error));
-    *vertex = partial_restrict(partial, basis_plan(&simplex->basis, vertex->entries), 1);
-    return OTIS_OK;
+        Plan extended = basis_plan(&simplex->basis, vertex->entries);
+        bool feasible = !spares_meet(partial, extended);
+        *vertex = partial_restrict(partial, extended, 1);
+        if (optimal || (feasible && plan_inner(*vertex, gradient, cost.stride) < enough))
+            return OTIS_OK;
+    }
 }

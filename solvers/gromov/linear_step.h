@@ -8,7 +8,8 @@
 otis_code linear_step_begin(Simplex *simplex, Partial *partial, const Problem *problem,
                             otis_error *error);
 
-/* `vertex` has room for rows + cols + 2 entries. */
+/* Stops early at a vertex whose score <G, X> is below `enough`. `vertex` has room for rows + cols +
+ * 2 entries. */
 otis_code linear_step_solve(Simplex *simplex, Partial *partial, const Problem *problem,
-                            const double *gradient, const Poll *poll, Plan *vertex,
+                            const double *gradient, double enough, const Poll *poll, Plan *vertex,
                             otis_error *error);

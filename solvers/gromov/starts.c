@@ -47,7 +47,7 @@ static otis_code follow_gradient(Contest *contest, otis_error *error) {
     if (contest->problem->plans != PLANS_BALANCED) {
         Plan vertex = {0, contest->work->scratch.data};
         TRY(linear_step_solve(&work->simplex, &work->partial, contest->problem,
-                              work->gradient.current, contest->poll, &vertex, error));
+                              work->gradient.current, INFINITY, contest->poll, &vertex, error));
         return descend_from(contest, &vertex, error);
     }
     bool optimal;
@@ -212,6 +212,20 @@ static otis_code start_grown(Contest *contest, int64_t start, otis_error *error)
     return shake(contest, &random, error);
 }
 
+/* Each that is found sets a higher bar for the next. */
+static otis_code start_from_embeddings(Contest *contest, otis_error *error) {
+    double rounding = LEAST_GAP_IN_ENERGY * problem_energy(contest->problem);
+    for (double bar = INFINITY; contest->best->value > rounding && contest->best->value < bar;) {
+        bar = contest->best->value / 2;
+        Plan plan = {0, contest->work->scratch.data};
+        TRY(embedding_find(&contest->work->search, contest->problem, bar / 2, contest->poll, &plan,
+                           error));
+        if (plan.count > 0)
+            TRY(descend_from(contest, &plan, error));
+    }
+    return OTIS_OK;
+}
+
 /* Where a marginal is free: the balanced plan, the product plan and a plan of no loss. */
 static otis_code first_relaxed_start(Contest *contest, otis_error *error) {
     const Problem *problem = contest->problem;
@@ -219,11 +233,7 @@ static otis_code first_relaxed_start(Contest *contest, otis_error *error) {
     TRY(can_balance ? start_from_balanced(contest, error) : start_grown(contest, 0, error));
     if (problem->factors)
         TRY(start_from_product(contest, error));
-    if (contest->best->value == 0)
-        return OTIS_OK;
-    Plan plan = {0, contest->work->scratch.data};
-    TRY(embedding_find(&contest->work->search, problem, contest->poll, &plan, error));
-    return plan.count > 0 ? descend_from(contest, &plan, error) : OTIS_OK;
+    return start_from_embeddings(contest, error);
 }
 
 static otis_code run_start(Contest *contest, int64_t start, otis_error *error) {

@@ -127,15 +127,10 @@ static otis_code transform_on_line(Line *line, Pool *pool, otis_error *error) {
     return OTIS_OK;
 }
 
-static bool is_on_line(const Cost *cost) {
-    return !cost->stored && cost->depth == 1 && cost->term != TERM_UNEQUAL &&
-           cost->term != TERM_PRODUCT;
-}
-
 otis_code c_transform(const Team *team, const Cost *cost, const double *v,
                       const otis_settings *settings, double *out, otis_error *error) {
     SCOPED(pool_free) Pool pool = {0};
-    if (is_on_line(cost)) {
+    if (cost_is_on_line(cost)) {
         Line line = {cost, v, .out = out};
         return team_agree(team, team->rank == 0 ? transform_on_line(&line, &pool, error) : OTIS_OK,
                           error);

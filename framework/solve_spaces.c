@@ -2,6 +2,7 @@
  * bound. */
 #include "framework/dataset.h"
 #include "framework/initial_plan.h"
+#include "framework/line_potentials.h"
 #include "framework/pair.h"
 #include "framework/solution.h"
 #include "framework/solve.h"
@@ -189,14 +190,20 @@ static otis_code take_linear_map(Run *run, Pool *pool, otis_error *error) {
 
 static otis_code take_best(const Team *team, Run *run, Pool *pool, otis_error *error) {
     otis_solution *solution = run->solution;
+    const otis_settings *settings = &run->task->comparison.settings;
     Record *record = run->best.data;
     Solution found = {record->value, record->status,
                       .plan = {record->entries, (Entry *)(record + 1)}};
     if (record->has_potentials) {
-        found.u = (const double *)(found.plan.entries + found.plan.count);
-        found.v = found.u + run->sides[0].count;
+        const Prepared *x = run->dataset.spaces;
+        double *u = (double *)(found.plan.entries + found.plan.count);
+        found.u = u;
+        found.v = u + x->size;
+        Cost cost = fused_feature_cost(x, x + 1, settings);
+        if (settings->mass == 0 && !settings->semi_relaxed)
+            line_potentials(&cost, found.plan, u, u + x->size);
     }
-    solution->multiplier = run->task->comparison.settings.mass > 0 ? record->multiplier : 0;
+    solution->multiplier = settings->mass > 0 ? record->multiplier : 0;
     /* Where the bound is tight, rounding may put it above the value. */
     if (solution->bound > found.value && !starts_beats(found.value, solution->bound))
         solution->bound = found.value;

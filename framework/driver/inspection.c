@@ -9,8 +9,9 @@
 static const double TOLERANCE = 1e-9;
 static const Leeway LEEWAY = {.share = 1e-9, .slack = 1e-12};
 
-/* GLPK takes seconds at this size. */
-enum { GLPK_MAX_ARCS = 250000, GLPK_MAX_POINTS = 2500 };
+/* GLPK takes seconds at this size. Its rational arithmetic is far slower on costs of many sizes,
+ * which are counted in bands of 2^16. */
+enum { GLPK_MAX_ARCS = 250000, GLPK_MAX_POINTS = 2500, GLPK_MAX_MIXED_ARCS = 4000, FEW_BANDS = 8 };
 
 typedef struct {
     const Task *task;
@@ -126,15 +127,32 @@ static otis_code audit_spaces(Run *run, const Poll *poll, otis_error *error) {
                                   : OTIS_OK;
 }
 
+static int count_bands(const double *costs, int64_t count) {
+    bool seen[256] = {0};
+    int bands = 0;
+    for (int64_t k = 0; k < count; k++) {
+        int band = costs[k] != 0 && isfinite(costs[k]) ? (ilogb(costs[k]) + 2048) / 16 : 0;
+        bands += !seen[band];
+        seen[band] = true;
+    }
+    return bands;
+}
+
+static bool suits_glpk(const Run *run) {
+    const otis_plan *plan = &run->solution->plan;
+    int64_t arcs = plan->rows * plan->cols;
+    if (run->task->comparison.metric->kind == METRIC_MOMENTS || arcs > GLPK_MAX_ARCS ||
+        plan->rows + plan->cols > GLPK_MAX_POINTS)
+        return false;
+    return !run->task->cost || arcs <= GLPK_MAX_MIXED_ARCS ||
+           count_bands(run->task->cost, arcs) <= FEW_BANDS;
+}
+
 static otis_code audit(void *context, int64_t unit, int thread, const Poll *poll, Buffer *output,
                        otis_error *error) {
     (void)unit, (void)thread, (void)output;
     Run *run = context;
-    const otis_plan *plan = &run->solution->plan;
-    run->inspection->by_glpk = run->solution->status == OTIS_CONVERGED &&
-                               run->task->comparison.metric->kind != METRIC_MOMENTS &&
-                               plan->rows * plan->cols <= GLPK_MAX_ARCS &&
-                               plan->rows + plan->cols <= GLPK_MAX_POINTS;
+    run->inspection->by_glpk = run->solution->status == OTIS_CONVERGED && suits_glpk(run);
     if (task_is_linear(run->task) && !run->inspection->by_glpk)
         return OTIS_OK;
     return run->task->cost ? compare_matrix_with_glpk(run, poll, error)

@@ -90,7 +90,10 @@ def small_costs_meet_brute_force(kind):
 @tap.test_each(KINDS)
 def larger_costs_meet_glpk(kind):
     random = np.random.default_rng(2)
-    assert_optimal(KINDS[kind](random, (140, 140)))
+    large = KINDS[kind](random, (140, 140))
+    assert_certified(solve_matrix(large), large)
+    verify()
+    assert_optimal(KINDS[kind](random, (50, 50)))
     a, b = (samples.uneven_weights(random, Space(size)) for size in (23, 40))
     assert_optimal(KINDS[kind](random, (23, 40)), a, b)
 
@@ -172,6 +175,14 @@ def clusters_far_apart_keep_their_precision(dim):
     result = solve(*(Space(80, coords=coords) for coords in joined), "--metric w")
     assert_allclose(result.value, np.mean(apart), rtol=1e-9)
     verify()
+
+
+@tap.test_each(["sqeuclidean", "cityblock"])
+def an_outlier_on_a_line_leaves_small_potentials(cost):
+    x, y = np.random.default_rng(6).random((2, 900))
+    result = solve(line(-1e12, *x, 1e12), line(-1e12, *y, 1e12), f"--metric w --cost {cost}")
+    assert abs(result.u).max() < 2
+    assert "too large for GLPK" in verify().stdout
 
 
 @tap.test_each(["uniform", "with zeros"])

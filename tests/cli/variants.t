@@ -49,7 +49,7 @@ def a_partial_problem_tells_total_masses_apart():
         for given, shift in zip(weights, (0, 0, 3), strict=True)
     ]
     values = pairwise(spaces, "--metric w --mass 2").values
-    np.testing.assert_allclose(values[:2, 2], [0.5 * 4 + 0.5 * 9 + 16, 0.5 * 4 + 1.5 * 9])
+    np.testing.assert_allclose(values[:2, 2], [0.5 * 9 + 0.5 * 16 + 9, 0.5 * 4 + 1.5 * 9])
 
 
 tap.run()

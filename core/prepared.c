@@ -22,6 +22,7 @@ Outline prepared_outline(const otis_space *space, const otis_settings *settings,
         outline.size += is_kept(space, settings, i);
     if (needs.structure)
         outline.matrices = structure_is_symmetric(space, settings) ? 1 : 2;
+    outline.has_moments = needs.moments;
     outline.ranked = needs.structure && needs.ranking;
     return outline;
 }
@@ -38,6 +39,7 @@ typedef struct {
     int64_t summary;
     int64_t origin; /* and `along` */
     int64_t ranking;
+    int64_t moments;
     int64_t end;
 } Layout;
 
@@ -55,7 +57,10 @@ static Layout layout_of(Outline outline) {
     at.summary = at.axis_masses + (structured ? n * padded(AXES) : 0);
     at.origin = at.summary + (structured ? (int64_t)(sizeof(Summary) / sizeof(double)) : 0);
     at.ranking = at.origin + ((structured ? 3 * n : n) + 1) / 2;
-    at.end = padded(at.ranking + (outline.ranked ? (n * n + 1) / 2 : 0));
+    at.moments = padded(at.ranking + (outline.ranked ? (n * n + 1) / 2 : 0));
+    int64_t rank = MIN(n, outline.feature_dim);
+    at.end =
+        padded(at.moments + (outline.has_moments ? (rank + 1) * outline.feature_dim + rank : 0));
     return at;
 }
 
@@ -71,6 +76,7 @@ Prepared prepared_view(Outline outline, const void *bytes) {
                       .uniform = true,
                       .origin = (const int32_t *)(reals + at.origin),
                       .weights = reals,
+                      .moments = outline.has_moments ? reals + at.moments : NULL,
                       .total = reals[at.total],
                       .ranking = outline.ranked ? (const int32_t *)(reals + at.ranking) : NULL,
                       .features = reals + at.features,

@@ -10,6 +10,7 @@ typedef struct {
     bool features;
     bool structure;
     bool ranking; /* of the structure's rows */
+    bool moments; /* of the features */
 } Needs;
 
 /* Known before the space is prepared, and enough to find each array among its bytes. */
@@ -18,6 +19,7 @@ typedef struct {
     int64_t feature_dim;
     int32_t matrices; /* 0 with no structure, 1 for a symmetric one, else 2 */
     bool ranked;
+    bool has_moments;
 } Outline;
 
 /* A structure in a few numbers. */
@@ -38,6 +40,7 @@ typedef struct {
     const int32_t *origin;  /* each point's number in the space as given */
     const double *weights;  /* a, summing to 1 */
     double total;           /* of the weights as given if the problem is partial, else 1 */
+    const double *moments;  /* room for gaussian_prepare; NULL if not needed */
     const double *features; /* feature_dim x size */
 
     const double *structure;   /* C; NULL if not needed */

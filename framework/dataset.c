@@ -44,6 +44,10 @@ static otis_code prepare_unit(void *context, int64_t unit, int thread, const Pol
     int64_t k = block->begin + unit;
     otis_code code = prepared_build(comparison_space(comparison, k), &comparison->settings,
                                     block->outlines[k], block->bytes + block->offsets[k], error);
+    if (code == OTIS_OK && block->outlines[k].has_moments) {
+        Prepared space = prepared_view(block->outlines[k], block->bytes + block->offsets[k]);
+        code = gaussian_prepare(&space, (double *)space.moments, error);
+    }
     return comparison_blame(comparison, k, code, error);
 }
 
@@ -71,8 +75,10 @@ otis_code dataset_prepare(const Team *team, const Comparison *comparison, Datase
                           otis_error *error) {
     Needs needs = needs_at(comparison->settings.alpha);
     needs.ranking = comparison->metric->kind == METRIC_BOUND;
+    needs.moments = comparison->metric->kind == METRIC_MOMENTS;
     if (dataset->spaces && needs.features == dataset->needs.features &&
-        needs.structure == dataset->needs.structure && needs.ranking == dataset->needs.ranking)
+        needs.structure == dataset->needs.structure && needs.ranking == dataset->needs.ranking &&
+        needs.moments == dataset->needs.moments)
         return OTIS_OK;
     dataset_free(dataset);
     dataset->needs = needs;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct {
-    double *mean;
+    const double *mean;
     Dense factor;    /* F: each row is a principal axis, times its deviation, or 0 */
     double *spreads; /* those deviations */
 } Moments;
@@ -38,21 +38,37 @@ static double center(const Prepared *space, const double *x, double *out) {
     return (double)(x[0] + offset);
 }
 
-static otis_code find_moments(Pair *pair, const Prepared *space, Moments *moments,
-                              otis_error *error) {
+otis_code gaussian_prepare(const Prepared *space, double *moments, otis_error *error) {
+    REQUIRE(size_product(space->size, space->feature_dim) <= INT32_MAX, error,
+            "%d points in %lld dimensions are more than LAPACK can index", space->size,
+            (long long)space->feature_dim);
+    int32_t dim = (int32_t)space->feature_dim;
+    int32_t count = MIN(space->size, dim);
+    SCOPED(lapack_free) Lapack lapack = {0};
+    SCOPED(pool_free) Pool pool = {0};
+    Dense points = {space->size, dim, NULL};
+    Dense unused = {space->size, count, NULL};
+    TRY(lapack_load(&lapack, error));
+    ALLOCATE(&pool, points.values, (int64_t)space->size * dim, error);
+    ALLOCATE(&pool, unused.values, (int64_t)space->size * count, error);
+    for (int64_t k = 0; k < dim; k++)
+        moments[k] = center(space, space->features + k * padded(space->size),
+                            points.values + k * space->size);
+    return lapack_svd(&lapack, points, unused, moments + dim,
+                      (Dense){count, dim, moments + dim + count}, error);
+}
+
+static Moments read_moments(Pair *pair, const Prepared *space) {
     int32_t count = MIN(space->size, pair->dim);
-    *moments = (Moments){.mean = take(pair, pair->dim, 1).values};
-    moments->factor = take(pair, pair->rank, pair->dim);
-    moments->spreads = take(pair, pair->rank, 1).values;
-    Dense points = take(pair, space->size, pair->dim);
+    const double *axes = space->moments + pair->dim + count;
+    Moments moments = {.mean = space->moments, .factor = take(pair, pair->rank, pair->dim)};
+    moments.spreads = take(pair, pair->rank, 1).values;
+    memcpy(moments.spreads, space->moments + pair->dim, count * sizeof(double));
     for (int64_t k = 0; k < pair->dim; k++)
-        moments->mean[k] = center(space, space->features + k * padded(space->size),
-                                  points.values + k * space->size);
-    TRY(lapack_svd(pair->lapack, points, take(pair, space->size, count), moments->spreads,
-                   moments->factor, error));
-    for (int64_t k = 0; k < (int64_t)pair->rank * pair->dim; k++)
-        moments->factor.values[k] *= moments->spreads[k % pair->rank];
-    return OTIS_OK;
+        for (int32_t axis = 0; axis < count; axis++)
+            moments.factor.values[k * pair->rank + axis] =
+                moments.spreads[axis] * axes[k * count + axis];
+    return moments;
 }
 
 static double squared_distance(const double *x, const double *y, int64_t count) {
@@ -120,19 +136,15 @@ otis_code gaussian_solve(Gaussian *work, const Prepared *x, const Prepared *y, d
                          GaussianMap *map, otis_error *error) {
     int64_t dim = x->feature_dim;
     int64_t rank = MIN(MAX(x->size, y->size), dim);
-    REQUIRE(size_product(MAX(x->size, y->size), dim) <= INT32_MAX, error,
-            "%d points in %lld dimensions are more than LAPACK can index", MAX(x->size, y->size),
-            (long long)dim);
-    int64_t count = ((int64_t)x->size + y->size) * (dim + rank) + 9 * (rank + 1) * dim;
-    count += map ? 3 * dim * dim : 0;
+    int64_t count = 9 * (rank + 1) * dim + (map ? 3 * dim * dim : 0);
     TRY(lapack_load(&work->lapack, error));
     /* BLAS may round by alignment, which must not depend on the allocator. */
     double *reals;
     TRY(padded_reserve(&work->reals, count, &reals, error));
     memset(reals, 0, count * sizeof *reals);
     Pair pair = {&work->lapack, reals, .dim = (int32_t)dim, .rank = (int32_t)rank};
-    TRY(find_moments(&pair, x, pair.sides, error));
-    TRY(find_moments(&pair, y, pair.sides + 1, error));
+    pair.sides[0] = read_moments(&pair, x);
+    pair.sides[1] = read_moments(&pair, y);
     TRY(find_value(&pair, value, error));
     if (map)
         *map = find_map(&pair);

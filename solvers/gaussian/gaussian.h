@@ -23,7 +23,10 @@ typedef struct {
     const double *matrix;         /* A: dim x dim, symmetric */
 } GaussianMap;
 
-/* `map`, from x to y, may be NULL. The value is never negative. */
+/* Writes the mean, the deviations along the min(size, dim) principal axes, and those axes. */
+otis_code gaussian_prepare(const Prepared *space, double *moments, otis_error *error);
+
+/* For spaces with their moments. `map`, from x to y, may be NULL. The value is never negative. */
 otis_code gaussian_solve(Gaussian *work, const Prepared *x, const Prepared *y, double *value,
                          GaussianMap *map, otis_error *error);
 

@@ -2,13 +2,7 @@
 #pragma once
 
 #include "framework/team.h"
-#include "solvers/transport/cost.h"
-
-/* Whether the cost is a convex function of the distance between points on a line. */
-static inline bool cost_is_on_line(const Cost *cost) {
-    return !cost->stored && cost->depth == 1 && cost->term != TERM_UNEQUAL &&
-           cost->term != TERM_PRODUCT;
-}
+#include "solvers/transport/line.h"
 
 /* Sets out_i = min_j cost_ij - v_j on rank 0, which is INFINITY where a row is all forbidden.
  * Points on a line take O(n log n) time. Progress goes to the callback in `settings`. */

@@ -2,7 +2,6 @@
  * bound. */
 #include "framework/dataset.h"
 #include "framework/initial_plan.h"
-#include "framework/line_potentials.h"
 #include "framework/pair.h"
 #include "framework/solution.h"
 #include "framework/solve.h"
@@ -199,9 +198,6 @@ static otis_code take_best(const Team *team, Run *run, Pool *pool, otis_error *e
         double *u = (double *)(found.plan.entries + found.plan.count);
         found.u = u;
         found.v = u + x->size;
-        Cost cost = fused_feature_cost(x, x + 1, settings);
-        if (settings->mass == 0 && !settings->semi_relaxed)
-            line_potentials(&cost, found.plan, u, u + x->size);
     }
     solution->multiplier = settings->mass > 0 ? record->multiplier : 0;
     /* Where the bound is tight, rounding may put it above the value. */

@@ -61,6 +61,7 @@ typedef struct {
     double value;
     otis_status status;
     Plan plan;
-    const double *u; /* of a linear problem, else NULL: u_i + v_j <= cost_ij, and = on the plan */
+    const double *u; /* of a linear problem, else NULL: u_i + v_j <= cost_ij, with = on the plan, to
+                        rounding */
     const double *v;
 } Solution;

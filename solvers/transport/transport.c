@@ -6,24 +6,11 @@
 
 #include "solvers/transport/boxes.h"
 #include "solvers/transport/coarse.h"
+#include "solvers/transport/line.h"
 
 /* Costs from points of more columns than this are worth storing, up to so many bytes. */
 enum { CHEAP_DEPTH = 8 };
 static const double MOST_STORED_BYTES = 150e6;
-
-static bool is_sorted(const double *x, int32_t count) {
-    for (int32_t k = 1; k < count; k++)
-        if (x[k] < x[k - 1])
-            return false;
-    return true;
-}
-
-/* For a convex function of x - y, the corner plan of sorted points is optimal. */
-static bool is_sorted_line(const Cost *cost) {
-    return !cost->stored && cost->depth == 1 && cost->term != TERM_UNEQUAL &&
-           cost->term != TERM_PRODUCT && cost->scale >= 0 && is_sorted(cost->x, cost->rows) &&
-           is_sorted(cost->y, cost->cols);
-}
 
 /* Replaces the costs by a padded copy, times a power of two. */
 static otis_code store(Simplex *simplex, Cost *cost, int exponent, otis_error *error) {
@@ -95,8 +82,9 @@ static otis_code solve_as_ordered(Simplex *simplex, const Cost *cost, Marginals 
     Cost working = *cost;
     int exponent;
     TRY(prepare(simplex, &working, &exponent, error));
-    bool optimal = is_sorted_line(&working);
-    if (optimal)
+    bool on_line = line_is_sorted(&working);
+    bool optimal = on_line;
+    if (on_line)
         TRY(simplex_price(simplex, &working, error));
     for (bool last = false; !optimal && !last;) {
         last = simplex->pivots_left == 0;
@@ -104,6 +92,8 @@ static otis_code solve_as_ordered(Simplex *simplex, const Cost *cost, Marginals 
     }
     solution->status = optimal ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT;
     read_solution(simplex, exponent == 0 ? &working : cost, exponent, solution);
+    if (on_line)
+        line_potentials(cost, solution->plan, simplex->u, simplex->v);
     return OTIS_OK;
 }
 
@@ -137,7 +127,7 @@ static void unsort_potentials(Sorted side, double *potential) {
 otis_code transport_solve(Simplex *simplex, const Cost *cost, Marginals marginals,
                           int64_t max_pivots, const Poll *poll, Solution *solution,
                           otis_error *error) {
-    if (!boxes_pay(cost) || is_sorted_line(cost))
+    if (!boxes_pay(cost) || line_is_sorted(cost))
         return solve_as_ordered(simplex, cost, marginals, max_pivots, poll, solution, error);
     SCOPED(pool_free) Pool pool = {0};
     Sorted rows;

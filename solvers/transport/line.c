@@ -1,14 +1,23 @@
-#include "framework/line_potentials.h"
+#include "solvers/transport/line.h"
 
-#include "framework/c_transform.h"
+static bool is_sorted(const double *x, int32_t count) {
+    for (int32_t k = 1; k < count; k++)
+        if (x[k] < x[k - 1])
+            return false;
+    return true;
+}
+
+bool line_is_sorted(const Cost *cost) {
+    return cost_is_on_line(cost) && is_sorted(cost->x, cost->rows) &&
+           is_sorted(cost->y, cost->cols);
+}
 
 static bool is_staircase(const Cost *cost, Plan plan) {
     Entry last = {0, 0, 0};
     for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++) {
         int32_t most = entry > plan.entries;
         if (entry->row < last.row || entry->row > last.row + most || entry->col < last.col ||
-            entry->col > last.col + most || cost->x[entry->row] < cost->x[last.row] ||
-            cost->y[entry->col] < cost->y[last.col])
+            entry->col > last.col + most)
             return false;
         last = *entry;
     }
@@ -18,8 +27,6 @@ static bool is_staircase(const Cost *cost, Plan plan) {
 /* A step to a new row and column at once leaves u free between the limits that the two corners of
  * the step set. In a Monge matrix, all other constraints follow from those. */
 void line_potentials(const Cost *cost, Plan plan, double *u, double *v) {
-    if (!cost_is_on_line(cost))
-        return;
     plan_sort(plan);
     if (!is_staircase(cost, plan))
         return;

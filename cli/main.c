@@ -1,6 +1,5 @@
 /* The driver: finds the command, runs it, and reports how it ended. */
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -63,11 +62,7 @@ static int run(Team *team, int argc, const char **argv, otis_error *error) {
 }
 
 int main(int argc, char **argv) {
-#ifdef M_TRIM_THRESHOLD
-    /* Freed arrays are kept for the next ones: fresh pages cost more than a mid-sized problem. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-#endif
+    memory_prepare_heap();
     /* A file over its size limit is then a failed write, which is cleaned up and reported. */
     signal(SIGXFSZ, SIG_IGN);
     hdf5_start();

@@ -1,4 +1,4 @@
-/* Power iteration, one axis at a time.
+/* Power iteration with momentum (Xu and others, 2018), one axis at a time.
  *
  * Each begins at the point that stands out most from the axes before it. Where eigenvalues tie, as
  * in a square or a cube, the axis then runs through that point, and so is alike in like shapes. */
@@ -8,7 +8,10 @@
 #include <string.h>
 
 /* The last axis only breaks ties. */
-static const int MOST_ITERATIONS[AXES] = {50, 50, 8};
+static const int MOST_ITERATIONS[AXES] = {20, 20, 6};
+
+/* Eigenvalues below this share of the largest all fade at one fast rate. */
+static const double MOMENTUM = 0.8;
 
 typedef struct {
     int32_t size;
@@ -17,6 +20,7 @@ typedef struct {
     const double *transposed;
     double *standing; /* of each point: the variance of its row, less what axes have taken */
     double *image;
+    double *previous; /* the iterate before the axis, on the same scale */
 } Search;
 
 static double inner(const Search *search, const double *x, const double *y) {
@@ -85,8 +89,8 @@ static void multiply(const Search *search, const double *x) {
 }
 
 /* Makes the image a unit vector at right angles to the first `count` axes, or 0 if that leaves only
- * rounding. */
-static void orthonormalize(const Search *search, const double *axes, int count) {
+ * rounding. Returns the factor. */
+static double orthonormalize(const Search *search, const double *axes, int count) {
     double *x = search->image;
     double negligible = 1e-18 * inner(search, x, x);
     center(search, x);
@@ -96,6 +100,7 @@ static void orthonormalize(const Search *search, const double *axes, int count) 
     double scale = variance > negligible ? 1 / sqrt(variance) : 0;
     for (int32_t i = 0; i < search->size; i++)
         x[i] *= scale;
+    return scale;
 }
 
 /* The first of those that differ by rounding alone. */
@@ -113,13 +118,18 @@ static double find_axis(const Search *search, const double *mean_row, double *ax
     double eigenvalue = 0;
     image_of_point(search, outstanding_point(search), mean_row);
     for (int iteration = 0;; iteration++) {
-        orthonormalize(search, axes, k);
+        double scale = orthonormalize(search, axes, k);
         bool settled = fabs(inner(search, axis, search->image)) > 1 - 1e-5;
-        memcpy(axis, search->image, search->size * sizeof *axis);
+        for (int32_t i = 0; i < search->size; i++) {
+            search->previous[i] = scale * axis[i];
+            axis[i] = search->image[i];
+        }
         if (settled || iteration == MOST_ITERATIONS[k])
             break;
         multiply(search, axis);
         eigenvalue = inner(search, axis, search->image);
+        double half = MOMENTUM * eigenvalue / 2;
+        add_multiple(search->size, -half * half, search->previous, search->image);
     }
     for (int32_t i = 0; i < search->size; i++)
         search->standing[i] -= eigenvalue * axis[i] * eigenvalue * axis[i];
@@ -140,9 +150,14 @@ otis_code axes_find(int32_t size, const double *weights, const double *structure
     SCOPED(pool_free) Pool pool = {0};
     int64_t stride = padded(size);
     double *mean_row;
-    ALLOCATE(&pool, mean_row, 3 * stride, error);
-    Search search = {size,       weights,           structure,
-                     transposed, mean_row + stride, mean_row + 2 * stride};
+    ALLOCATE(&pool, mean_row, 4 * stride, error);
+    Search search = {size,
+                     weights,
+                     structure,
+                     transposed,
+                     mean_row + stride,
+                     mean_row + 2 * stride,
+                     mean_row + 3 * stride};
     for (int32_t i = 0; i < size; i++)
         add_row(&search, i, weights[i]);
     memcpy(mean_row, search.image, size * sizeof *mean_row);

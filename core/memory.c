@@ -1,6 +1,7 @@
 #include "core/memory.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,20 @@ static void prefer_large_pages(char *array, size_t bytes) {
     size_t skipped = -(uintptr_t)array % page;
     if (bytes >= skipped + page)
         madvise(array + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+}
+
+/* Fresh pages would take a fifth of the time of a mid-sized problem. So freed arrays are kept for
+ * the next ones, and the first stretch of the heap asks for large pages. */
+void memory_prepare_heap(void) {
+#ifdef M_TRIM_THRESHOLD
+    const int stretch = 16 << 20;
+    mallopt(M_MMAP_THRESHOLD, stretch + 4096);
+    mallopt(M_TRIM_THRESHOLD, 2 * stretch);
+    char *heap = malloc(stretch);
+    if (heap)
+        prefer_large_pages(heap, stretch);
+    free(heap);
+#endif
 }
 
 otis_code pool_allocate(Pool *pool, void *pointer, int64_t count, size_t item_size,

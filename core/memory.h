@@ -27,6 +27,9 @@ static inline int64_t size_product(int64_t a, int64_t b) {
 /* Refuses, as bad input, a need of more bytes than the machine or the job's cgroup has. */
 otis_code memory_require(double bytes, otis_error *error);
 
+/* Tunes the heap of the whole process, so it is for a program to call, and never the library. */
+void memory_prepare_heap(void);
+
 /* Owns arrays. {0} is an empty pool. */
 typedef struct {
     struct PoolBlock *newest;

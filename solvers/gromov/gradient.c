@@ -31,7 +31,7 @@ otis_code gradient_reserve(Gradient *gradient, const Problem *problem, otis_erro
     ALLOCATE(&gradient->pool, gradient->trial, cells, error);
     ALLOCATE(&gradient->pool, gradient->moved, cells, error);
     ALLOCATE(&gradient->pool, gradient->lines, BATCH * nodes, error);
-    if (cells > SLAB_SIZE)
+    if (cells > FEWEST_FOR_SLAB)
         ALLOCATE(&gradient->pool, gradient->slab, SLAB_SIZE, error);
     ALLOCATE(&gradient->pool, gradient->changed_rows, nodes, error);
     ALLOCATE(&gradient->pool, gradient->place, nodes, error);

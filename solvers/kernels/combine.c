@@ -130,8 +130,7 @@ void KERNEL(combine)(const Combination *combination) {
     job.left_stride = job.left_stride ? job.left_stride : padded(job.rows);
     job.right_stride = job.right_stride ? job.right_stride : padded(job.cols);
     job.out_stride = job.out_stride ? job.out_stride : padded(job.cols);
-    if (job.slab && job.depth * job.cols > (int64_t)2 * SLAB_SIZE &&
-        job.term != TERM_SQUARED_THEN_ROOT)
+    if (job.slab && job.depth * job.cols > FEWEST_FOR_SLAB && job.term != TERM_SQUARED_THEN_ROOT)
         combine_in_layers(job);
     else
         combine_directly(job);

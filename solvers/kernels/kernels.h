@@ -34,6 +34,7 @@ typedef struct {
 } Combination;
 
 enum { LAYER_DEPTH = 256, SLAB_COLS = 240, SLAB_SIZE = LAYER_DEPTH * SLAB_COLS };
+enum { FEWEST_FOR_SLAB = 2 * SLAB_SIZE }; /* entries of `right` */
 
 /* The reduced costs cost_ij - u_i - v_j of a transport problem. */
 typedef struct {

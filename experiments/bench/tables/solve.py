@@ -17,8 +17,10 @@ LARGE_POINTS, PEER_POINTS, LARGE_TIME_RATIO = 100_000, 10_000, 5
 TIMING_NOISE = 0.97  # a speed-up of 1, as far as two runs can tell
 
 
-def fastest(timings: list[Timing]) -> Timing:
-    return min(timings, key=lambda timing: timing.seconds)
+def take_turns(problem: problems.Problem, bench: Bench, repeats: int) -> list[Timing]:
+    """The fastest run of POT, and that of otis."""
+    turns = [(problem.time_peer(), time_solve(bench, problem.arguments)) for _ in range(repeats)]
+    return [min(side, key=lambda timing: timing.seconds) for side in zip(*turns, strict=True)]
 
 
 def speed_cells(theirs: float, ours: float, target: float) -> list[str]:
@@ -27,11 +29,7 @@ def speed_cells(theirs: float, ours: float, target: float) -> list[str]:
 
 
 def linear_row(make: Maker, target: float, bench: Bench) -> list[str]:
-    problem = make(bench, bench.seed)
-    turns = [
-        (problem.time_peer(), time_solve(bench, problem.arguments)) for _ in range(bench.repeats)
-    ]
-    theirs, ours = (fastest(list(side)) for side in zip(*turns, strict=True))
+    theirs, ours = take_turns(make(bench, bench.seed), bench, bench.repeats)
     equal = math.isclose(ours.mean_value, theirs.mean_value, rel_tol=VALUE_TOLERANCE)
     return [
         *speed_cells(theirs.seconds, ours.seconds, target),
@@ -41,12 +39,14 @@ def linear_row(make: Maker, target: float, bench: Bench) -> list[str]:
 
 
 def gromov_row(size: int, target: float, bench: Bench) -> list[str]:
-    """Means over seeds, each of which is run once."""
-    theirs, ours = [], []
+    """Means over seeds. Those of the larger sizes take long enough to be run only once."""
+    theirs: list[Timing] = []
+    ours: list[Timing] = []
     for seed in range(bench.seed, bench.seed + GW_SEEDS[size]):
         problem = problems.gromov(size, bench, seed)
-        theirs.append(problem.time_peer())
-        ours.append(time_solve(bench, problem.arguments))
+        repeats = bench.repeats if size == min(GW_SEEDS) else 1
+        for side, timing in zip((theirs, ours), take_turns(problem, bench, repeats), strict=True):
+            side.append(timing)
     ratio = fmean(run.mean_value for run in ours) / fmean(run.mean_value for run in theirs)
     seconds = fmean(run.seconds for run in theirs), fmean(run.seconds for run in ours)
     met = verdict(f"<= {GW_VALUE_RATIO}", ratio <= GW_VALUE_RATIO)

@@ -34,6 +34,14 @@ static const Option RUN_OPTIONS[] = {
     {0},
 };
 
+static const Option RESUME_OPTIONS[] = {
+    {"checkpoint-every", OPTION_REAL, offsetof(Invocation, checkpoint_every),
+     .help = "seconds between syncs of the checkpoint to the disk", .max = 1e9},
+    {"time-limit", OPTION_REAL, offsetof(Invocation, time_limit),
+     .help = "stop after so many seconds, with a checkpoint and status 75; 0 is never", .max = 1e9},
+    {0},
+};
+
 typedef struct {
     const Option *option;
     void *target;
@@ -94,9 +102,10 @@ static otis_code add_group(Parser *parser, OptionGroup group, otis_error *error)
     return OTIS_OK;
 }
 
-static otis_code build_table(Parser *parser, const Command *command, const OptionGroup *groups,
+static otis_code build_table(Parser *parser, Invocation *invocation, const OptionGroup *groups,
                              int group_count, CommonOptions *common, otis_error *error) {
-    int64_t rows = COUNT_OF(OUTPUT_OPTIONS) + COUNT_OF(RUN_OPTIONS);
+    const Command *command = invocation->command;
+    int64_t rows = COUNT_OF(OUTPUT_OPTIONS) + COUNT_OF(RUN_OPTIONS) + COUNT_OF(RESUME_OPTIONS);
     for (int k = 0; k < group_count; k++)
         for (const Option *option = groups[k].options; option->name; option++)
             rows++;
@@ -106,6 +115,8 @@ static otis_code build_table(Parser *parser, const Command *command, const Optio
         TRY(add_group(parser, groups[k], error));
     if (command->writes)
         TRY(add_group(parser, (OptionGroup){OUTPUT_OPTIONS, common}, error));
+    if (command->resumable)
+        TRY(add_group(parser, (OptionGroup){RESUME_OPTIONS, invocation}, error));
     return add_group(parser, (OptionGroup){RUN_OPTIONS, common}, error);
 }
 
@@ -191,7 +202,8 @@ static otis_code parse_here(Invocation *invocation, const OptionGroup *groups, i
     bool first_rank = invocation->team->rank == 0;
     CommonOptions common = {0};
     SCOPED(parser_free) Parser parser = {0};
-    TRY(build_table(&parser, command, groups, group_count, &common, error));
+    invocation->checkpoint_every = 30;
+    TRY(build_table(&parser, invocation, groups, group_count, &common, error));
     TRY(open_context(&parser, invocation, error));
     TRY(read_options(&parser, invocation, &common, error));
     invocation->helped = common.help;
@@ -199,6 +211,9 @@ static otis_code parse_here(Invocation *invocation, const OptionGroup *groups, i
         return first_rank ? print_help(&parser, command, error) : OTIS_OK;
 
     TRY(read_operands(&parser, invocation, error));
+    for (int k = 0; k < group_count; k++)
+        invocation->options_checksum =
+            options_checksum(invocation->options_checksum, groups[k].options, groups[k].target);
     invocation->output = common.output;
     invocation->overwrite = common.overwrite;
     invocation->quiet = common.quiet;
@@ -234,5 +249,7 @@ otis_code command_record(const Invocation *invocation, Hdf5File *file, const cha
     TRY(hdf5_write_text(file, "instruction_set", team->kernels->name, error));
     TRY(hdf5_write_integer(file, "ranks", team->size, error));
     TRY(hdf5_write_integer(file, "threads", team->threads, error));
+    if (invocation->command->resumable)
+        TRY(hdf5_write_real(file, "resumed_fraction", command_resumed_fraction(invocation), error));
     return hdf5_write_real(file, "seconds", seconds, error);
 }

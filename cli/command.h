@@ -3,7 +3,7 @@
 
 #include "core/memory.h"
 #include "core/option.h"
-#include "framework/team.h"
+#include "framework/driver/checkpoint.h"
 #include "io/hdf5.h"
 
 /* Beside otis_code: the result was written, but some of it did not converge. */
@@ -27,6 +27,12 @@ typedef struct {
     bool quiet;
     bool helped; /* --help was given and answered: there is nothing more to do */
 
+    uint64_t options_checksum; /* of the command's own */
+    double checkpoint_every;
+    double time_limit;
+
+    double started;
+    Checkpoint checkpoint;
     bool not_converged; /* set by the command */
 } Invocation;
 
@@ -41,10 +47,24 @@ struct Command {
     bool distributed; /* every rank runs it; otherwise rank 0 does and the others wait */
     otis_code (*run)(Invocation *invocation, otis_error *error);
     bool keeps_inputs; /* the output holds every space that was read, so it may replace an input */
+    bool resumable;    /* takes --time-limit and --checkpoint-every, and calls command_resume; it is
+                          distributed */
 };
 
 extern const Command SOLVE_COMMAND, PAIRWISE_COMMAND, VERIFY_COMMAND, IMPORT_COMMAND,
     GENERATE_COMMAND, INFO_COMMAND;
+
+/* Runs the invocation's command, and then syncs or removes its checkpoint. */
+otis_code command_run(Invocation *invocation, otis_error *error);
+
+/* Collective in `team`, which is the invocation's or its rank 0 alone. From here on the team's kept
+ * jobs go through the output's checkpoint, and its jobs stop on SIGTERM, SIGUSR1 and --time-limit.
+ */
+otis_code command_resume(Invocation *invocation, Team *team, uint64_t inputs_checksum,
+                         otis_error *error);
+
+/* The share of the units of work that came from the checkpoint. */
+double command_resumed_fraction(const Invocation *invocation);
 
 /* Parses the operands, the common options and those of `groups`. For a command that writes,
  * also checks the output, on rank 0. Collective where the command is distributed. */

@@ -34,8 +34,7 @@ static otis_code run_command(Invocation *invocation, otis_error *error) {
         if (strcmp(name, COMMANDS[k]->name) != 0)
             continue;
         invocation->command = COMMANDS[k];
-        return first_rank || COMMANDS[k]->distributed ? COMMANDS[k]->run(invocation, error)
-                                                      : OTIS_OK;
+        return first_rank || COMMANDS[k]->distributed ? command_run(invocation, error) : OTIS_OK;
     }
     bool help = strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0;
     bool version = strcmp(name, "--version") == 0;

@@ -10,6 +10,7 @@
 #include "core/clock.h"
 #include "core/settings.h"
 #include "core/text.h"
+#include "framework/driver/assembly.h"
 #include "io/pairwise_file.h"
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     Progress progress;
     Comparison *comparisons; /* one for each alpha */
     PairwiseResult result;
+    uint64_t checksums[2]; /* of the inputs, on rank 0 */
     double seconds;
 } Request;
 
@@ -38,7 +40,7 @@ static const Option PAIRWISE_OPTIONS[] = {
 static void request_free(Request *request) {
     progress_end(&request->progress);
     inputs_free(&request->inputs);
-    otis_plans_free(&request->result.plans);
+    pairwise_result_free(&request->result);
 }
 
 static otis_code resolve_alphas(Request *request, otis_error *error) {
@@ -65,7 +67,8 @@ static otis_code set_up(Invocation *invocation, Request *request, otis_error *er
     const Comparison *comparison = request->comparisons;
     request->progress = progress_begin(invocation, count * pair_count(comparison), "pairs");
     request->result.keep_plans = request->plans;
-    if (invocation->team->rank > 0)
+    request->result.stays = !request->plans;
+    if (invocation->team->rank > 0 || request->result.stays)
         return OTIS_OK;
     int64_t cells = size_product(count, comparison->first.count * comparison_cols(comparison));
     TRY(error_within(memory_require((double)cells * (sizeof(double) + 1), error), error,
@@ -82,7 +85,7 @@ static void take_roots(const Request *request) {
         request->result.values[k] = sqrt(request->result.values[k]);
 }
 
-static otis_code save(const Invocation *invocation, const Request *request, otis_error *error) {
+static PairwiseFile describe(const Request *request) {
     const Inputs *inputs = &request->inputs;
     PairwiseFile result = {.settings = request->settings,
                            .alphas = request->alphas,
@@ -96,12 +99,42 @@ static otis_code save(const Invocation *invocation, const Request *request, otis
                            .plans = request->result.plans};
     for (int k = 0; k < inputs->count; k++) {
         result.inputs[k] = inputs->paths[k];
-        result.input_checksums[k] = checksum_text(collection_checksum(inputs->collections + k));
+        result.input_checksums[k] = checksum_text(request->checksums[k]);
     }
+    return result;
+}
+
+static otis_code begin_file(const Invocation *invocation, const PairwiseFile *result,
+                            Hdf5File **file, Destination *destination, otis_error *error) {
+    TRY(hdf5_create(invocation->output, invocation->overwrite, file, error));
+    if (result->values)
+        return OTIS_OK;
+    text_append(destination->path, sizeof destination->path, "%s", hdf5_temporary_path(*file));
+    return pairwise_file_reserve(*file, result, &destination->values_offset,
+                                 &destination->status_offset, error);
+}
+
+/* Collective. With plans, rank 0 holds the result; otherwise it is still in the checkpoint. */
+static otis_code save(Invocation *invocation, Request *request, otis_error *error) {
+    const Team *team = invocation->team;
+    bool leads = team->rank == 0;
+    PairwiseFile result = describe(request);
+    Destination destination = {.root = request->root};
     SCOPED(hdf5_close) Hdf5File *file = NULL;
-    TRY(hdf5_create(invocation->output, invocation->overwrite, &file, error));
+    TRY(team_agree(team,
+                   leads ? begin_file(invocation, &result, &file, &destination, error) : OTIS_OK,
+                   error));
+    if (request->result.stays) {
+        team_broadcast(team, &destination, sizeof destination, 0);
+        TRY(assembly_run(team, &invocation->checkpoint, request->comparisons, request->alphas.count,
+                         &destination, &request->result, &result.checksum, error));
+    }
+    if (!leads)
+        return OTIS_OK;
+    if (request->root && !request->result.stays)
+        take_roots(request);
     TRY(command_record(invocation, file, PAIRWISE_FORMAT, request->seconds, error));
-    TRY(pairwise_file_write(file, &result, inputs->collections, error));
+    TRY(pairwise_file_write(file, &result, request->inputs.collections, error));
     return hdf5_commit(file, error);
 }
 
@@ -132,15 +165,15 @@ static otis_code run_pairwise(Invocation *invocation, otis_error *error) {
     TRY(inputs_read(team, invocation->operands, invocation->operand_count, request.as,
                     &request.inputs, error));
     TRY(team_agree(team, set_up(invocation, &request, error), error));
+    for (int k = 0; team->rank == 0 && k < request.inputs.count; k++)
+        request.checksums[k] = collection_checksum(request.inputs.collections + k);
+    TRY(command_resume(invocation, invocation->team,
+                       hash_next(request.checksums[0], request.checksums[1]), error));
 
     double start = clock_seconds();
     TRY(pairwise_run(team, request.comparisons, request.alphas.count, &request.result, error));
     request.seconds = clock_seconds() - start;
     progress_end(&request.progress);
-    if (team->rank > 0)
-        return OTIS_OK;
-    if (request.root)
-        take_roots(&request);
     TRY(save(invocation, &request, error));
     say_summary(invocation, &request);
     invocation->not_converged = request.result.unsettled > 0;
@@ -157,4 +190,5 @@ const Command PAIRWISE_COMMAND = {
     .writes = true,
     .distributed = true,
     .run = run_pairwise,
+    .resumable = true,
 };

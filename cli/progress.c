@@ -33,7 +33,8 @@ Progress progress_begin(const Invocation *invocation, int64_t total, const char 
                          .items = items,
                          .silent = invocation->quiet || invocation->team->rank > 0,
                          .terminal = isatty(STDERR_FILENO),
-                         .start = clock_seconds()};
+                         .start = clock_seconds(),
+                         .checkpoint = &invocation->checkpoint};
     progress.next_report = progress.terminal ? BAR_SECONDS : LEAST_LOG_SECONDS;
     return progress;
 }
@@ -41,18 +42,25 @@ Progress progress_begin(const Invocation *invocation, int64_t total, const char 
 bool progress_show(void *context, double done) {
     Progress *progress = context;
     double elapsed = clock_seconds() - progress->start;
+    if (progress->reused != progress->checkpoint->reused) {
+        progress->reused = progress->checkpoint->reused;
+        progress->rate_start = elapsed;
+        progress->rate_done = done;
+    }
     if (progress->silent || elapsed < progress->next_report)
         return true;
     char line[160];
-    double rate = done * progress->total / elapsed;
-    if (done > 0 && progress->total != 1)
+    double speed = (done - progress->rate_done) / (elapsed - progress->rate_start);
+    double rate = speed * progress->total;
+    if (done > progress->rate_done && progress->total != 1)
         snprintf(line, sizeof line, "%3.0f%%, %.*f %s/s, %s left", floor(100 * done),
                  rate < 10 ? 2 : 0, rate, progress->items,
-                 duration_text(ceil(elapsed * (1 - done) / done)).text);
+                 duration_text(ceil((1 - done) / speed)).text);
     else if (progress->total == 1)
         snprintf(line, sizeof line, "still at work after %s", duration_text(elapsed).text);
     else
-        snprintf(line, sizeof line, "  0%% after %s", duration_text(elapsed).text);
+        snprintf(line, sizeof line, "%3.0f%% after %s", floor(100 * done),
+                 duration_text(elapsed).text);
 
     if (progress->terminal) {
         fprintf(stderr, "\r[%-*.*s] %s\033[K", BAR_WIDTH, (int)(done * BAR_WIDTH),

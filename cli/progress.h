@@ -11,6 +11,10 @@ typedef struct {
     bool bar_shown;
     double start;
     double next_report;
+    const Checkpoint *checkpoint;
+    int64_t reused;    /* of its units, as last seen */
+    double rate_start; /* the rate counts from this time, and this share done */
+    double rate_done;
 } Progress;
 
 /* Silent with --quiet, and on every rank but the first. `items` is a plural noun. */

@@ -164,11 +164,15 @@ static void say_summary(const Invocation *invocation, const Request *request) {
     command_say(invocation, "wrote %s\n", invocation->output);
 }
 
-static otis_code solve_and_save(Invocation *invocation, const Team *team, Request *request,
+static otis_code solve_and_save(Invocation *invocation, Team *team, Request *request,
                                 otis_error *error) {
     otis_solution *solution = &request->result.solution;
     TRY(solve_inputs_read(team, request->result.as, &request->inputs, error));
     TRY(team_agree(team, set_up(invocation, request, error), error));
+    uint64_t checksum = 0;
+    for (int role = 0; role < ROLES; role++)
+        checksum = hash_bytes(checksum, request->inputs.checksums + role, sizeof(ChecksumText));
+    TRY(command_resume(invocation, team, checksum, error));
 
     double start = clock_seconds();
     TRY(solve_task(team, &request->task, &invocation->pool, solution, error));
@@ -188,7 +192,7 @@ static otis_code solve_and_save(Invocation *invocation, const Team *team, Reques
 }
 
 static otis_code run_solve(Invocation *invocation, otis_error *error) {
-    const Team *team = invocation->team;
+    Team *team = invocation->team;
     SCOPED(request_free)
     Request request = {.result.settings = otis_default_settings(), .alpha = NAN};
     OptionGroup groups[] = {{SETTINGS_OPTIONS, &request.result.settings},
@@ -215,4 +219,5 @@ const Command SOLVE_COMMAND = {
     .writes = true,
     .distributed = true,
     .run = run_solve,
+    .resumable = true,
 };

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/hash.h"
 #include "core/text.h"
 
 /* A bound of this size only says that the field's type is the limit. */
@@ -157,4 +158,27 @@ otis_code options_check(const Option *options, const void *target, otis_error *e
         if (!is_valid(option, (const char *)target + option->offset))
             return refuse(option, option_value_text(option, target).text, error);
     return OTIS_OK;
+}
+
+static uint64_t add_field(uint64_t checksum, OptionKind kind, const void *field) {
+    const RealList *list = field;
+    const char *const *text = field;
+    switch (kind) {
+    case OPTION_FLAG:
+        return hash_bytes(checksum, field, sizeof(bool));
+    case OPTION_CHOICE:
+        return hash_bytes(checksum, field, sizeof(int));
+    case OPTION_REAL_LIST:
+        return hash_bytes(checksum, list->values, list->count * (int64_t)sizeof(double));
+    case OPTION_TEXT:
+        return hash_bytes(checksum, *text, *text ? (int64_t)strlen(*text) : 0);
+    default:
+        return hash_bytes(checksum, field, sizeof(int64_t));
+    }
+}
+
+uint64_t options_checksum(uint64_t checksum, const Option *options, const void *target) {
+    for (const Option *option = options; option->name; option++)
+        checksum = add_field(checksum, option->kind, (const char *)target + option->offset);
+    return checksum;
 }

@@ -41,6 +41,9 @@ otis_code option_parse(const Option *option, const char *text, void *target, Poo
 /* Refuses a field of `target` that is out of its range. */
 otis_code options_check(const Option *options, const void *target, otis_error *error);
 
+/* Extends a checksum by the fields of `target`. */
+uint64_t options_checksum(uint64_t checksum, const Option *options, const void *target);
+
 /* Text of a length that suits a message or a line of help. */
 typedef struct {
     char text[256];

@@ -27,13 +27,14 @@ otis_code otis_pairwise(const otis_space *first, int64_t first_count, const otis
     TRY(team_of_threads(settings->threads, &team, error));
     TRY(comparison_init(&comparison, rows, cols, settings, error));
 
+    SCOPED(pairwise_result_free)
     PairwiseResult result = {.values = values, .status = status, .keep_plans = plans != NULL};
-    otis_code code = pairwise_run(&team, &comparison, 1, &result, error);
-    if (code == OTIS_OK && plans)
+    TRY(pairwise_run(&team, &comparison, 1, &result, error));
+    if (plans) {
         *plans = result.plans;
-    else
-        otis_plans_free(&result.plans);
-    return code;
+        result.plans = (otis_plans){0};
+    }
+    return OTIS_OK;
 }
 
 /* `names` are those of the two spaces in messages. */

@@ -137,7 +137,7 @@ otis_code c_transform(const Team *team, const Cost *cost, const double *v,
     }
     Sweep sweep = {team->kernels, cost, v, settings, .out = out};
     Job job = {round_up(cost->rows, BLOCK_ROWS) / BLOCK_ROWS, &sweep, sweep_block, collect_block,
-               report_progress};
+               .tick = report_progress};
     int64_t room = padded(cost->cols) * FILL_ROWS * MIN(team->threads, job.units);
     TRY(team_agree(team, pool_allocate(&pool, (void *)&sweep.costs, room, sizeof(double), error),
                    error));

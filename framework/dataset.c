@@ -22,11 +22,11 @@ static otis_code lay_out(Block *block, Dataset *dataset, otis_error *error) {
         block->offsets[k + 1] = block->offsets[k] + prepared_bytes(block->outlines[k]);
         TRY(memory_require((double)block->offsets[k + 1], error));
     }
-    ALLOCATE(&dataset->pool, block->bytes, block->offsets[count], error);
     return OTIS_OK;
 }
 
-/* Ranks get runs of spaces of about equal size in bytes, which is what the work follows. */
+/* The ranks of a node get runs of spaces of about equal size in bytes, which is what the work
+ * follows. */
 static int64_t end_of_share(const Block *block, int64_t begin, int rank, int ranks) {
     int64_t count = comparison_spaces(block->comparison);
     double limit = (double)block->offsets[count] * (rank + 1) / ranks;
@@ -56,12 +56,12 @@ static bool still_wanted(void *context) {
     return !settings->progress || settings->progress(settings->progress_context, 0);
 }
 
-static otis_code prepare_share(const Team *team, Block *block, Dataset *dataset,
+static otis_code prepare_share(const Team *team, Block *block, const Dataset *dataset,
                                otis_error *error) {
-    TRY(lay_out(block, dataset, error));
-    for (int rank = 0; rank <= team->rank; rank++) {
+    block->bytes = dataset->block.bytes;
+    for (int rank = 0; rank <= dataset->block.place; rank++) {
         block->begin = block->end;
-        block->end = end_of_share(block, block->begin, rank, team->size);
+        block->end = end_of_share(block, block->begin, rank, dataset->block.sharers);
     }
     Team local = team_local(team);
     Job job = {.units = block->end - block->begin,
@@ -83,14 +83,10 @@ otis_code dataset_prepare(const Team *team, const Comparison *comparison, Datase
     dataset_free(dataset);
     dataset->needs = needs;
     Block block = {.comparison = comparison};
+    TRY(team_agree(team, lay_out(&block, dataset, error), error));
+    TRY(team_allocate_block(team, block.offsets[comparison_spaces(comparison)], &dataset->block,
+                            error));
     TRY(team_agree(team, prepare_share(team, &block, dataset, error), error));
-    int64_t begin = 0;
-    for (int rank = 0; rank < team->size; rank++) {
-        int64_t end = end_of_share(&block, begin, rank, team->size);
-        team_broadcast(team, block.bytes + block.offsets[begin],
-                       block.offsets[end] - block.offsets[begin], rank);
-        begin = end;
-    }
     for (int64_t k = 0; k < comparison_spaces(comparison); k++)
         dataset->spaces[k] = prepared_view(block.outlines[k], block.bytes + block.offsets[k]);
     return OTIS_OK;
@@ -121,6 +117,7 @@ otis_code dataset_check_memory(const Comparison *comparison, int threads, otis_e
 }
 
 void dataset_free(Dataset *dataset) {
+    node_block_free(&dataset->block);
     pool_free(&dataset->pool);
     *dataset = (Dataset){0};
 }

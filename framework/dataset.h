@@ -1,4 +1,4 @@
-/* The spaces of a comparison, prepared once and held by every rank. */
+/* The spaces of a comparison, prepared and held once on each node. */
 #pragma once
 
 #include "framework/comparison.h"
@@ -8,6 +8,7 @@
 typedef struct {
     Needs needs;
     Prepared *spaces; /* by number in the comparison */
+    NodeBlock block;
     Pool pool;
 } Dataset;
 

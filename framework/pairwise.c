@@ -1,8 +1,7 @@
 #include "framework/pairwise.h"
 
 #include "framework/pair.h"
-#include "framework/plan_store.h"
-#include "framework/tiles.h"
+#include "framework/spread.h"
 
 int64_t pair_count(const Comparison *comparison) {
     int64_t rows = comparison->first.count;
@@ -33,26 +32,18 @@ typedef struct {
     int64_t index;
     int64_t count;
     double cost_done;
-    Dataset dataset;
     Tiling tiling;
     PairSolvers solvers;
     PlanStore store;
+    Window window;
     PairwiseResult *result;
 } Run;
 
 static void run_free(Run *run) {
-    dataset_free(&run->dataset);
     tiling_free(&run->tiling);
     pair_solvers_free(&run->solvers);
     plan_store_free(&run->store);
 }
-
-/* A tile's output is one of these for each pair, followed by its entries. */
-typedef struct {
-    double value;
-    int32_t status;
-    int32_t entries;
-} Record;
 
 static otis_code solve_tile(void *context, int64_t unit, int thread, const Poll *poll,
                             Buffer *output, otis_error *error) {
@@ -60,9 +51,9 @@ static otis_code solve_tile(void *context, int64_t unit, int thread, const Poll 
     const Tiling *tiling = &run->tiling;
     const Tile *tile = tiling->tiles + unit;
     for (int64_t row = tile->row_begin; row < tile->row_end; row++) {
-        const Prepared *x = run->dataset.spaces + kind_leader(&tiling->rows, row);
+        const Prepared *x = run->result->dataset.spaces + kind_leader(&tiling->rows, row);
         for (int64_t col = tile_first_col(tiling, tile, row); col < tile->col_end; col++) {
-            const Prepared *y = run->dataset.spaces + kind_leader(&tiling->cols, col);
+            const Prepared *y = run->result->dataset.spaces + kind_leader(&tiling->cols, col);
             Solution found;
             TRY(pair_solve(&run->solvers, thread, run->comparison, x, y, poll, &found, error));
             Record record = {found.value, found.status,
@@ -76,73 +67,34 @@ static otis_code solve_tile(void *context, int64_t unit, int thread, const Poll 
     return OTIS_OK;
 }
 
-static void set_cell(const Run *run, int64_t i, int64_t j, const Record *record) {
-    const Comparison *comparison = run->comparison;
-    int64_t cell = (run->index * comparison->first.count + i) * comparison_cols(comparison) + j;
-    run->result->values[cell] = record->value;
-    if (run->result->status)
-        run->result->status[cell] = (uint8_t)record->status;
-}
-
-static otis_code keep_plan(Run *run, int64_t i, int64_t j, const Record *record,
-                           otis_error *error) {
-    bool swapped = run->tiling.square && i > j;
-    int64_t row = swapped ? j : i;
-    int64_t col = swapped ? i : j;
-    int64_t number =
-        run->index * pair_count(run->comparison) + pair_number(run->comparison, row, col);
-    Plan plan = {record->entries, (Entry *)(record + 1)};
-    TRY(plan_store_put(&run->store, number, row, col, plan, &plan, error));
-    if (swapped)
-        plan_transpose(plan);
-    const Prepared *spaces = run->dataset.spaces;
-    plan_renumber(plan, spaces + row, spaces + comparison_col_base(run->comparison) + col);
-    return OTIS_OK;
-}
-
-/* Gives the answer for two kinds to every pair of their members. */
-static otis_code spread(Run *run, int64_t row, int64_t col, const Record *record,
-                        otis_error *error) {
-    const Kinds *rows = &run->tiling.rows;
-    const Kinds *cols = &run->tiling.cols;
-    bool square = run->tiling.square;
-    for (int64_t p = rows->first[row]; p < rows->first[row + 1]; p++) {
-        for (int64_t q = square && row == col ? p : cols->first[col]; q < cols->first[col + 1];
-             q++) {
-            int64_t i = rows->members[p];
-            int64_t j = cols->members[q] - comparison_col_base(run->comparison);
-            set_cell(run, i, j, record);
-            if (square)
-                set_cell(run, j, i, record);
-            run->result->unsettled += record->status != OTIS_CONVERGED;
-            if (run->result->keep_plans && !(square && i == j))
-                TRY(keep_plan(run, i, j, record, error));
-        }
-    }
-    run->result->solved += !(square && row == col);
-    return OTIS_OK;
-}
-
 static otis_code collect_tile(void *context, int64_t unit, const Buffer *output,
                               otis_error *error) {
     Run *run = context;
     const Tile *tile = run->tiling.tiles + unit;
-    const Record *record = output->data;
-    for (int64_t row = tile->row_begin; row < tile->row_end; row++) {
-        for (int64_t col = tile_first_col(&run->tiling, tile, row); col < tile->col_end; col++) {
-            TRY(spread(run, row, col, record, error));
-            record = (const Record *)((const Entry *)(record + 1) + record->entries);
-        }
-    }
     run->cost_done += tile->cost;
-    return OTIS_OK;
+    return run->result->stays ? OTIS_OK : window_spread(&run->window, tile, output, error);
+}
+
+static Window whole_matrix(Run *run) {
+    const Comparison *comparison = run->comparison;
+    const PairwiseResult *result = run->result;
+    int64_t first = run->index * comparison->first.count * comparison_cols(comparison);
+    return (Window){comparison,
+                    &result->dataset,
+                    &run->tiling,
+                    .end = comparison->first.count,
+                    .values = result->values ? result->values + first : NULL,
+                    .status = result->status ? result->status + first : NULL,
+                    .plans = result->keep_plans ? &run->store : NULL,
+                    .first_plan = run->index * pair_count(comparison)};
 }
 
 static bool report_progress(void *context) {
     const Run *run = context;
     const otis_settings *settings = &run->comparison->settings;
     double share = run->cost_done < run->tiling.cost ? run->cost_done / run->tiling.cost : 1;
-    double done = ((double)run->index + (run->dataset.spaces ? share : 0)) / (double)run->count;
+    double done =
+        ((double)run->index + (run->result->dataset.spaces ? share : 0)) / (double)run->count;
     return settings->progress(settings->progress_context, done);
 }
 
@@ -150,13 +102,22 @@ static otis_code compare_all(const Team *team, Run *run, otis_error *error) {
     Job job = {.context = run,
                .run = solve_tile,
                .collect = collect_tile,
-               .tick = run->comparison->settings.progress ? report_progress : NULL};
-    TRY(dataset_prepare(team, run->comparison, &run->dataset, error));
+               .tick = run->comparison->settings.progress ? report_progress : NULL,
+               .kept = true,
+               .stays = run->result->stays};
+    TRY(dataset_prepare(team, run->comparison, &run->result->dataset, error));
     tiling_free(&run->tiling);
-    TRY(team_agree(team, tiling_build(run->comparison, &run->dataset, &run->tiling, error), error));
+    TRY(team_agree(team, tiling_build(run->comparison, &run->result->dataset, &run->tiling, error),
+                   error));
     job.units = run->tiling.count;
     run->cost_done = 0;
-    return team_map(team, &job, error);
+    run->window = whole_matrix(run);
+    TRY(team_map(team, &job, error));
+    int64_t kinds = run->tiling.rows.count;
+    run->result->solved +=
+        run->tiling.square ? kinds * (kinds - 1) / 2 : kinds * run->tiling.cols.count;
+    run->result->unsettled += run->window.unsettled;
+    return OTIS_OK;
 }
 
 /* A plan has up to n + m - 1 entries, each held once as it arrives and once as it leaves. */
@@ -196,4 +157,9 @@ otis_code pairwise_run(const Team *team, const Comparison *comparisons, int64_t 
     otis_code code =
         team->rank == 0 ? plan_store_export(&run.store, &result->plans, error) : OTIS_OK;
     return team_agree(team, code, error);
+}
+
+void pairwise_result_free(PairwiseResult *result) {
+    otis_plans_free(&result->plans);
+    dataset_free(&result->dataset);
 }

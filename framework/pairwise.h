@@ -1,18 +1,22 @@
 /* All pairs of one list of spaces, or of two, on a team. */
 #pragma once
 
-#include "framework/comparison.h"
-#include "framework/team.h"
+#include "framework/dataset.h"
 
 /* The arrays are the caller's, and only rank 0's are used. */
 typedef struct {
     double *values;    /* a matrix for each comparison */
     uint8_t *status;   /* likewise, or NULL */
-    bool keep_plans;   /* the same on every rank */
-    otis_plans plans;  /* comparison by comparison; the caller releases them */
+    bool keep_plans;   /* these two are the same on every rank */
+    bool stays;        /* the tiles stay with the team's keeper, and there are no arrays */
+    otis_plans plans;  /* comparison by comparison */
     int64_t solved;    /* pairs, once duplicates are set aside */
     int64_t unsettled; /* pairs that did not converge */
+    Dataset dataset;   /* of the last comparison */
 } PairwiseResult;
+
+/* Releases the plans and the dataset. */
+void pairwise_result_free(PairwiseResult *result);
 
 /* The number of pairs in a comparison: all i < j if it is mirrored, else all (i, j). */
 int64_t pair_count(const Comparison *comparison);

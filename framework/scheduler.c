@@ -14,6 +14,7 @@ static const double TICK_SECONDS = 10e-3;
 struct Scheduler {
     const Job *job;
     const Link *link;
+    const _Atomic int *stop;
     pthread_mutex_t lock; /* guards what follows, the link, `collect` and `tick` */
     int64_t next_unit;
     _Atomic otis_code code;
@@ -83,7 +84,7 @@ static bool go_on(void *context) {
             pthread_mutex_unlock(&scheduler->lock);
         }
     }
-    return scheduler->code == OTIS_OK;
+    return scheduler->code == OTIS_OK && !(scheduler->stop && *scheduler->stop);
 }
 
 static void work(Worker *worker) {
@@ -127,9 +128,10 @@ static void wait_for_others(Worker *worker) {
     }
 }
 
-otis_code scheduler_run(const Job *job, int threads, const Link *link, otis_error *error) {
-    Scheduler scheduler = {.job = job, .link = link, .lock = PTHREAD_MUTEX_INITIALIZER};
-    threads = (int)MAX(1, MIN(threads, job->units));
+otis_code scheduler_run(const Team *team, const Job *job, const Link *link, otis_error *error) {
+    Scheduler scheduler = {
+        .job = job, .link = link, .stop = team->stop, .lock = PTHREAD_MUTEX_INITIALIZER};
+    int threads = (int)MAX(1, MIN(team->threads, job->units));
 #pragma omp parallel num_threads(threads) if (threads > 1)
     {
         Worker worker = {.scheduler = &scheduler, .thread = omp_get_thread_num()};

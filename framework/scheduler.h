@@ -20,7 +20,7 @@ typedef struct {
 } Link;
 
 /* Returns the first failure. `link` is NULL where there are no other ranks. */
-otis_code scheduler_run(const Job *job, int threads, const Link *link, otis_error *error);
+otis_code scheduler_run(const Team *team, const Job *job, const Link *link, otis_error *error);
 
 /* The rest is for a link, during its calls. */
 

@@ -218,7 +218,12 @@ otis_code solve_spaces(const Team *team, const Task *task, Pool *pool, otis_solu
     SCOPED(run_free) Run run = {task, .solution = solution};
     TRY(prepare(team, &run, error));
     TRY(team_agree(team, set_up(team, &run, pool, error), error));
-    Job job = {run.starts + task->extras.bound, &run, run_unit, collect_unit, report_progress};
+    Job job = {run.starts + task->extras.bound,
+               &run,
+               run_unit,
+               collect_unit,
+               report_progress,
+               .kept = run.starts + task->extras.bound > 1};
     TRY(team_map(team, &job, error));
     Team alone = team_local(team);
     return team_agree(team, team->rank == 0 ? take_best(&alone, &run, pool, error) : OTIS_OK,

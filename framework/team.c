@@ -1,6 +1,7 @@
 #include "framework/team.h"
 
 #include <omp.h>
+#include <sys/mman.h>
 
 #include "framework/scheduler.h"
 
@@ -13,13 +14,16 @@ otis_code team_of_threads(int64_t threads, Team *team, otis_error *error) {
 }
 
 Team team_local(const Team *team) {
-    return (Team){.size = 1, .threads = team->threads, .kernels = team->kernels};
+    return (Team){
+        .size = 1, .threads = team->threads, .kernels = team->kernels, .stop = team->stop};
 }
 
 otis_code team_map(const Team *team, const Job *job, otis_error *error) {
+    if (job->kept && team->keeper)
+        return team->keeper->map(team, job, error);
     if (team->ranks)
         return team->ranks->map(team, job, error);
-    return scheduler_run(job, team->threads, NULL, error);
+    return scheduler_run(team, job, NULL, error);
 }
 
 otis_code team_first_failure(const Team *team, otis_code code, otis_error *error) {
@@ -44,4 +48,22 @@ otis_code team_share(const Team *team, Buffer *buffer, otis_error *error) {
     TRY(team_agree(team, buffer_resize(buffer, size, error), error));
     team_broadcast(team, buffer->data, size, 0);
     return OTIS_OK;
+}
+
+otis_code team_allocate_block(const Team *team, int64_t size, NodeBlock *block, otis_error *error) {
+    *block = (NodeBlock){.size = size, .sharers = 1};
+    TRY(team_agree(team, memory_require((double)size, error), error));
+    if (team->ranks && size > 0)
+        team->ranks->share_memory(team, block);
+    otis_code code = block->mapped
+                         ? OTIS_OK
+                         : pool_allocate(&block->pool, (void *)&block->bytes, size, 1, error);
+    return team_agree(team, code, error);
+}
+
+void node_block_free(NodeBlock *block) {
+    if (block->mapped)
+        munmap(block->bytes, block->size);
+    pool_free(&block->pool);
+    *block = (NodeBlock){0};
 }

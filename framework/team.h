@@ -24,23 +24,46 @@ typedef struct {
     /* Called on rank 0's first thread, about a hundred times a second and never during `collect`.
      * Returning false stops the job. May be NULL. */
     bool (*tick)(void *context);
+
+    /* Whether the team's keeper, if it has one, keeps each output for later runs. An output must
+     * then depend on its unit alone, and hold no pointer. */
+    bool kept;
+    bool stays; /* a kept output stays with the keeper, and `collect` gets no bytes */
 } Job;
 
 typedef struct Team Team;
+
+/* Zeroed, aligned bytes of which a node holds one copy. {0} is empty. */
+typedef struct {
+    char *bytes;
+    int64_t size;
+    int sharers; /* the ranks that see this copy */
+    int place;   /* of this rank among them */
+    bool mapped;
+    Pool pool;
+} NodeBlock;
 
 /* How ranks talk to each other. Only the driver has any. */
 typedef struct {
     otis_code (*map)(const Team *team, const Job *job, otis_error *error);
     void (*broadcast)(const Team *team, void *bytes, int64_t size, int root);
     int (*lowest)(const Team *team, int value);
+    void (*share_memory)(const Team *team, NodeBlock *block);
 } Ranks;
+
+/* Runs a job with the outputs of earlier runs. Only the driver has one. */
+typedef struct {
+    otis_code (*map)(const Team *team, const Job *job, otis_error *error);
+} Keeper;
 
 struct Team {
     int rank;
-    int size;               /* ranks */
-    int threads;            /* of this rank */
-    const Kernels *kernels; /* the same instruction set on every rank */
-    const Ranks *ranks;     /* NULL in a team of threads */
+    int size;                /* ranks */
+    int threads;             /* of this rank */
+    const Kernels *kernels;  /* the same instruction set on every rank */
+    const Ranks *ranks;      /* NULL in a team of threads */
+    const Keeper *keeper;    /* may be NULL */
+    const _Atomic int *stop; /* once this is not 0, jobs end with OTIS_STOPPED; may be NULL */
 };
 
 /* A team of `threads` threads, or of every core that the process may use for 0. */
@@ -65,3 +88,10 @@ void team_broadcast(const Team *team, void *bytes, int64_t size, int root);
 
 /* Gives every rank the content of rank 0's buffer. */
 otis_code team_share(const Team *team, Buffer *buffer, otis_error *error);
+
+/* What one sharer writes, the others may read after the next team_agree. Where memory cannot be
+ * shared, each rank gets a copy of its own. */
+otis_code team_allocate_block(const Team *team, int64_t size, NodeBlock *block, otis_error *error);
+
+/* Not collective. */
+void node_block_free(NodeBlock *block);

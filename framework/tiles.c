@@ -9,6 +9,13 @@ static const double TILES_WANTED = 1024;
 static const double LEAST_TILE_COST = 600;
 static const double MOST_TILE_COST = 250e3;
 
+/* Every rank holds the list of tiles, so beyond this number they grow instead. */
+static const double MOST_TILES = 1e6;
+
+/* Below that number, a tile has up to so many rows and columns. The rows of a result are built from
+ * whole tiles, a few rows at a time. */
+static const double LONGEST_SIDE = 128;
+
 static int compare_largest_first(const void *left, const void *right, void *spaces) {
     int64_t x = *(const int64_t *)left;
     int64_t y = *(const int64_t *)right;
@@ -51,14 +58,15 @@ typedef struct {
     double *load;
 } Bands;
 
-static otis_code cut_bands(const Dataset *dataset, const Kinds *kinds, double most, Pool *pool,
-                           Bands *bands, otis_error *error) {
+static otis_code cut_bands(const Dataset *dataset, const Kinds *kinds, double most, int64_t longest,
+                           Pool *pool, Bands *bands, otis_error *error) {
     *bands = (Bands){0};
     ALLOCATE(pool, bands->first, kinds->count + 1, error);
     ALLOCATE(pool, bands->load, kinds->count, error);
     for (int64_t kind = 0; kind < kinds->count; kind++) {
         double load = load_of(dataset, kinds, kind);
-        if (kind == 0 || bands->load[bands->count - 1] + load > most)
+        if (kind == 0 || bands->load[bands->count - 1] + load > most ||
+            kind - bands->first[bands->count - 1] >= longest)
             bands->first[bands->count++] = kind;
         bands->load[bands->count - 1] += load;
     }
@@ -107,14 +115,19 @@ otis_code tiling_build(const Comparison *comparison, const Dataset *dataset, Til
     double row_load = total_load(dataset, &tiling->rows);
     double col_load = total_load(dataset, &tiling->cols);
     double tile_cost = row_load * col_load / (tiling->square ? 2 : 1) / TILES_WANTED;
-    tile_cost = MIN(MAX(tile_cost, LEAST_TILE_COST), MOST_TILE_COST);
+    tile_cost = MIN(MAX(tile_cost, LEAST_TILE_COST),
+                    MAX(MOST_TILE_COST, tile_cost * TILES_WANTED / MOST_TILES));
+    double pairs = (double)tiling->rows.count * (double)tiling->cols.count;
+    int64_t longest = (int64_t)MAX(LONGEST_SIDE, sqrt(pairs / MOST_TILES));
 
     /* Tiles are square, unless a short list leaves them narrow. */
     double side = sqrt(tile_cost);
     Bands rows;
     Bands cols;
-    TRY(cut_bands(dataset, &tiling->rows, tile_cost / MIN(side, col_load), pool, &rows, error));
-    TRY(cut_bands(dataset, &tiling->cols, tile_cost / MIN(side, row_load), pool, &cols, error));
+    TRY(cut_bands(dataset, &tiling->rows, tile_cost / MIN(side, col_load), longest, pool, &rows,
+                  error));
+    TRY(cut_bands(dataset, &tiling->cols, tile_cost / MIN(side, row_load), longest, pool, &cols,
+                  error));
     return cross_bands(tiling, rows, cols, error);
 }
 

@@ -122,8 +122,7 @@ otis_code hdf5_open(const char *path, Hdf5File **file, otis_error *error) {
 }
 
 otis_code hdf5_check_output(const char *path, bool overwrite, otis_error *error) {
-    SCOPED(output_free) Output output = {0};
-    return output_begin(path, overwrite, &output, error);
+    return output_check(path, overwrite, error);
 }
 
 static otis_code cannot_write(const Hdf5File *file, otis_error *error) {

@@ -57,6 +57,12 @@ bool hdf5_has(Hdf5File *file, const char *name);
 otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shape, const void *data,
                      otis_error *error);
 
+/* Makes a dataset without writing it. Its items, row-major and as in memory, belong at `offset` in
+ * the file at hdf5_temporary_path, where any process may write them before hdf5_commit. */
+otis_code hdf5_reserve(Hdf5File *file, const char *name, Hdf5Type type, Shape shape,
+                       int64_t *offset, otis_error *error);
+const char *hdf5_temporary_path(const Hdf5File *file);
+
 /* Stores in *(void **)data an array that `pool` owns. */
 otis_code hdf5_read(Hdf5File *file, const char *name, Hdf5Type type, Pool *pool, Shape *shape,
                     void *data, otis_error *error);

@@ -57,12 +57,34 @@ static otis_code write_attribute(Hdf5File *file, const char *name, hid_t type, h
     return OTIS_OK;
 }
 
-otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shape, const void *data,
-                     otis_error *error) {
+static hid_t space_of(Shape shape) {
     hsize_t dims[COUNT_OF(shape.dims)] = {0};
     for (int axis = 0; axis < shape.rank; axis++)
         dims[axis] = shape.dims[axis];
-    SCOPED_ID space = shape.rank ? H5Screate_simple(shape.rank, dims, NULL) : H5Screate(H5S_SCALAR);
+    return shape.rank ? H5Screate_simple(shape.rank, dims, NULL) : H5Screate(H5S_SCALAR);
+}
+
+otis_code hdf5_reserve(Hdf5File *file, const char *name, Hdf5Type type, Shape shape,
+                       int64_t *offset, otis_error *error) {
+    SCOPED_ID space = space_of(shape);
+    SCOPED_ID memory_type = hdf5_memory_type(type);
+    SCOPED_ID properties = without_times(H5P_DATASET_CREATE);
+    H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY);
+    H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
+    SCOPED_ID dataset =
+        H5Dcreate2(file->id, name, memory_type, space, H5P_DEFAULT, properties, H5P_DEFAULT);
+    haddr_t address = dataset < 0 ? HADDR_UNDEF : H5Dget_offset(dataset);
+    *offset = (int64_t)address;
+    return address == HADDR_UNDEF ? cannot_write(file, name, error) : OTIS_OK;
+}
+
+const char *hdf5_temporary_path(const Hdf5File *file) {
+    return file->output.temporary;
+}
+
+otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shape, const void *data,
+                     otis_error *error) {
+    SCOPED_ID space = space_of(shape);
     SCOPED_ID memory_type = hdf5_memory_type(type);
     if (shape_count(shape) == 0)
         data = NULL;

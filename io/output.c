@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/text.h"
+#include "io/checkpoint_folder.h"
 
 static otis_code cannot_write(const Output *output, otis_code code, otis_error *error) {
     return ERROR(error, code, "%s: cannot write: %s", output->path, strerror(errno));
@@ -28,11 +29,11 @@ static otis_code check_target(const Output *output, otis_error *error) {
 }
 
 /* Not mkstemp, whose files ignore the umask and so are closed to the user's group. */
-static otis_code create_temporary(Output *output, otis_error *error) {
+static otis_code create_temporary(Output *output, const char *folder, otis_error *error) {
     for (int attempt = 0;; attempt++) {
         char *name;
-        TRY(text_format(&output->pool, &name, error, "%sotis-%d-%d.tmp", output->folder,
-                        (int)getpid(), attempt));
+        TRY(text_format(&output->pool, &name, error, "%s/otis-%d-%d.tmp", folder, (int)getpid(),
+                        attempt));
         int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL, 0666);
         if (descriptor >= 0) {
             close(descriptor);
@@ -44,7 +45,8 @@ static otis_code create_temporary(Output *output, otis_error *error) {
     }
 }
 
-otis_code output_begin(const char *path, bool overwrite, Output *output, otis_error *error) {
+static otis_code begin(const char *path, bool overwrite, bool trial, Output *output,
+                       otis_error *error) {
     *output = (Output){.path = path, .overwrite = overwrite};
     REQUIRE(*path, error, "the name of the output is empty");
     char resolved[PATH_MAX];
@@ -53,7 +55,19 @@ otis_code output_begin(const char *path, bool overwrite, Output *output, otis_er
     TRY(text_format(&output->pool, &output->folder, error, "%s%.*s", *target == '/' ? "" : "./",
                     (int)(basename(target) - target), target));
     TRY(check_target(output, error));
-    return create_temporary(output, error);
+    /* The next run tidies a checkpoint's folder, should this one be killed. */
+    FolderPath checkpoint = checkpoint_folder_of(path);
+    bool in_checkpoint = !trial && access(checkpoint.text, W_OK) == 0;
+    return create_temporary(output, in_checkpoint ? checkpoint.text : output->folder, error);
+}
+
+otis_code output_begin(const char *path, bool overwrite, Output *output, otis_error *error) {
+    return begin(path, overwrite, false, output, error);
+}
+
+otis_code output_check(const char *path, bool overwrite, otis_error *error) {
+    SCOPED(output_free) Output output = {0};
+    return begin(path, overwrite, true, &output, error);
 }
 
 static bool sync_path(const char *path) {

@@ -13,9 +13,13 @@ typedef struct {
     Pool pool;
 } Output;
 
-/* Creates an empty temporary file beside `path`, which is borrowed. Refuses, as bad input, a path
- * that cannot be written, is no regular file, or exists without `overwrite`. */
+/* Creates an empty temporary file beside `path`, which is borrowed, or in its checkpoint. Refuses,
+ * as bad input, a path that cannot be written, is no regular file, or exists without `overwrite`.
+ */
 otis_code output_begin(const char *path, bool overwrite, Output *output, otis_error *error);
+
+/* Refuses what output_begin would, and leaves nothing behind. */
+otis_code output_check(const char *path, bool overwrite, otis_error *error);
 
 /* Syncs the temporary file and gives it the output's name. */
 otis_code output_commit(Output *output, otis_error *error);

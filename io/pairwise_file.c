@@ -14,8 +14,18 @@ static Shape shape_of_values(const PairwiseFile *result) {
 }
 
 static ChecksumText checksum_of_values(const PairwiseFile *result) {
-    int64_t bytes = shape_count(shape_of_values(result)) * (int64_t)sizeof(double);
-    return checksum_text(hash_bytes(0, result->values, bytes));
+    if (!result->values)
+        return checksum_text(result->checksum);
+    uint64_t sum = 0;
+    for (int64_t row = 0; row < result->alphas.count * result->rows; row++)
+        sum += pairwise_row_checksum(row, result->values + row * result->cols, result->cols);
+    return checksum_text(sum);
+}
+
+otis_code pairwise_file_reserve(Hdf5File *file, const PairwiseFile *result, int64_t *values_offset,
+                                int64_t *status_offset, otis_error *error) {
+    TRY(hdf5_reserve(file, "/values", HDF5_REAL, shape_of_values(result), values_offset, error));
+    return hdf5_reserve(file, "/status", HDF5_BYTE, shape_of_values(result), status_offset, error);
 }
 
 static otis_code write_attributes(Hdf5File *file, const PairwiseFile *result, otis_error *error) {
@@ -67,8 +77,10 @@ static otis_code write_plans(Hdf5File *file, const PairwiseFile *result, otis_er
 otis_code pairwise_file_write(Hdf5File *file, const PairwiseFile *result, const Collection *inputs,
                               otis_error *error) {
     TRY(write_attributes(file, result, error));
-    TRY(hdf5_write(file, "/values", HDF5_REAL, shape_of_values(result), result->values, error));
-    TRY(hdf5_write(file, "/status", HDF5_BYTE, shape_of_values(result), result->status, error));
+    if (result->values) {
+        TRY(hdf5_write(file, "/values", HDF5_REAL, shape_of_values(result), result->values, error));
+        TRY(hdf5_write(file, "/status", HDF5_BYTE, shape_of_values(result), result->status, error));
+    }
     if (result->alphas.count > 1)
         TRY(hdf5_write(file, "/alpha", HDF5_REAL, vector_shape(result->alphas.count),
                        result->alphas.values, error));

@@ -23,8 +23,18 @@ typedef struct {
     int64_t cols;
     double *values; /* a matrix for each alpha */
     uint8_t *status;
-    otis_plans plans; /* alpha by alpha; `offsets` is NULL if they were not kept */
+    uint64_t checksum; /* of the values, where they were written through pairwise_file_reserve */
+    otis_plans plans;  /* alpha by alpha; `offsets` is NULL if they were not kept */
 } PairwiseFile;
+
+/* The checksum of the values is the sum of this over the rows, counted through all alphas. */
+static inline uint64_t pairwise_row_checksum(int64_t row, const double *values, int64_t cols) {
+    return hash_bytes(row, values, cols * (int64_t)sizeof *values);
+}
+
+/* Makes room for the values and the statuses of a result that has no arrays; see hdf5_reserve. */
+otis_code pairwise_file_reserve(Hdf5File *file, const PairwiseFile *result, int64_t *values_offset,
+                                int64_t *status_offset, otis_error *error);
 
 /* `inputs` give their names and classes. The attributes of every output are the caller's. */
 otis_code pairwise_file_write(Hdf5File *file, const PairwiseFile *result, const Collection *inputs,

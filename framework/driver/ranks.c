@@ -6,12 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "framework/driver/node_memory.h"
 #include "framework/scheduler.h"
 
 typedef struct {
     Ranks functions; /* first, so that a team's `ranks` points at the whole */
     MPI_Comm world;
+    MPI_Comm node; /* the ranks that can share memory with this one */
 } MpiRanks;
 
 enum { TAG_REQUEST, TAG_BYTES, TAG_UNIT };
@@ -32,6 +36,29 @@ static void broadcast(const Team *team, void *bytes, int64_t size, int root) {
 static int lowest(const Team *team, int value) {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, world_of(team));
     return value;
+}
+
+static void share_memory(const Team *team, NodeBlock *block) {
+    MPI_Comm node = ((const MpiRanks *)team->ranks)->node;
+    int place;
+    int sharers;
+    MPI_Comm_rank(node, &place);
+    MPI_Comm_size(node, &sharers);
+    if (sharers == 1)
+        return;
+    NodeMemoryKey key;
+    void *bytes = place == 0 ? node_memory_create(block->size, &key) : NULL;
+    MPI_Bcast(&key, sizeof key, MPI_BYTE, 0, node);
+    if (place > 0)
+        bytes = node_memory_join(block->size, key);
+    int all_mapped = bytes != NULL;
+    MPI_Allreduce(MPI_IN_PLACE, &all_mapped, 1, MPI_INT, MPI_MIN, node);
+    if (place == 0 && key.descriptor >= 0)
+        close(key.descriptor);
+    if (all_mapped)
+        *block = (NodeBlock){bytes, block->size, sharers, place, .mapped = true};
+    else if (bytes)
+        munmap(bytes, block->size);
 }
 
 /* A thread asks rank 0 for work by handing in its last unit. The bytes of the result follow, or the
@@ -125,7 +152,7 @@ static otis_code map(const Team *team, const Job *job, otis_error *error) {
         link = (Link){.context = &exchange, .listen = heed_stop, .trade = ask};
         MPI_Ibarrier(exchange.world, &exchange.stop);
     }
-    otis_code code = scheduler_run(job, team->threads, &link, error);
+    otis_code code = scheduler_run(team, job, &link, error);
     if (team->rank > 0)
         MPI_Send(&(Request){.unit = FAREWELL}, sizeof(Request), MPI_BYTE, 0, TAG_REQUEST,
                  exchange.world);
@@ -140,31 +167,18 @@ static bool under_launcher(void) {
 }
 
 /* The cores that this rank is bound to, each divided among the ranks that are bound to it. */
-static int share_of_cores(MPI_Comm world) {
+static int share_of_cores(MPI_Comm node) {
     cpu_set_t mine;
     CPU_ZERO(&mine);
     sched_getaffinity(0, sizeof mine, &mine);
     int users[CPU_SETSIZE];
     for (int core = 0; core < CPU_SETSIZE; core++)
         users[core] = CPU_ISSET(core, &mine) != 0;
-    MPI_Comm node;
-    MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node);
-    MPI_Comm_free(&node);
     double share = 0;
     for (int core = 0; core < CPU_SETSIZE; core++)
         share += CPU_ISSET(core, &mine) ? 1.0 / users[core] : 0;
     return MAX(1, (int)(share + 1e-6));
-}
-
-/* The narrowest of the instruction sets that the ranks chose, which all of them run. */
-static const Kernels *common_kernels(const Team *team) {
-    int width = lowest(team, team->kernels->vector_bytes);
-    int owner = lowest(team, team->kernels->vector_bytes == width ? team->rank : team->size);
-    char name[32];
-    snprintf(name, sizeof name, "%s", team->kernels->name);
-    broadcast(team, name, sizeof name, owner);
-    return kernels_named(name);
 }
 
 otis_code ranks_start(Team *team, otis_error *error) {
@@ -173,17 +187,19 @@ otis_code ranks_start(Team *team, otis_error *error) {
         return code;
     int support;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support);
-    static MpiRanks ranks = {.functions = {map, broadcast, lowest}};
+    static MpiRanks ranks = {.functions = {map, broadcast, lowest, share_memory}};
     MPI_Comm_dup(MPI_COMM_WORLD, &ranks.world);
+    MPI_Comm_split_type(ranks.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &ranks.node);
     MPI_Comm_rank(ranks.world, &team->rank);
     MPI_Comm_size(ranks.world, &team->size);
     team->ranks = &ranks.functions;
     if (support < MPI_THREAD_SERIALIZED)
         code = ERROR(error, OTIS_FAILED, "this MPI library was built without thread support");
     TRY(team_agree(team, code, error));
-    int share = share_of_cores(ranks.world);
+    int share = share_of_cores(ranks.node);
     team->threads = MIN(team->threads, share);
-    team->kernels = common_kernels(team);
+    /* The narrowest of the instruction sets that the ranks chose, which all of them run. */
+    team->kernels = kernels_up_to(lowest(team, team->kernels->vector_bytes));
     return OTIS_OK;
 }
 

@@ -102,7 +102,7 @@ static otis_code solve_again(const Run *run, Comparison pair, const Poll *poll, 
     otis_code code = pairwise_run(&alone, &pair, 1, &result, error);
     if (code == OTIS_OK)
         code = append_plan(&result.plans, 0, entries, error);
-    otis_plans_free(&result.plans);
+    pairwise_result_free(&result);
     return code;
 }
 
@@ -162,7 +162,7 @@ otis_code sample_verify(const Team *team, const Comparison *comparison, const Sa
                         Verdict *verdict, otis_error *error) {
     *verdict = (Verdict){0};
     Run run = {comparison, sample, team->kernels, 0, verdict};
-    Job job = {sample_count(sample), &run, check_claim, note_finding, report_progress};
+    Job job = {sample_count(sample), &run, check_claim, note_finding, .tick = report_progress};
     Team checkers = *team;
     if (!glpk_is_thread_safe())
         checkers.threads = 1;

@@ -134,5 +134,8 @@ typedef struct {
 /* The kernels of that name, or NULL if this processor lacks the instructions. */
 const Kernels *kernels_named(const char *name);
 
+/* The widest that this processor has with vectors of at most so many bytes, or NULL. */
+const Kernels *kernels_up_to(int vector_bytes);
+
 /* Those named by the environment's OTIS_ISA, else the widest that this processor has. */
 otis_code kernels_select(const Kernels **kernels, otis_error *error);

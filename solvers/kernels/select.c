@@ -30,6 +30,14 @@ const Kernels *kernels_named(const char *name) {
     return NULL;
 }
 
+const Kernels *kernels_up_to(int vector_bytes) {
+    const Kernels *supported[3];
+    for (int k = list_supported(supported) - 1; k >= 0; k--)
+        if (supported[k]->vector_bytes <= vector_bytes)
+            return supported[k];
+    return NULL;
+}
+
 otis_code kernels_select(const Kernels **kernels, otis_error *error) {
     const Kernels *supported[3];
     const Kernels *widest = supported[list_supported(supported) - 1];

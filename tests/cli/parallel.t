@@ -116,7 +116,7 @@ def killing_a_rank_ends_all_and_leaves_no_result(victim):
         launcher.communicate(timeout=HANG_SECONDS)
     assert launcher.returncode not in (0, NOT_CONVERGED)
     wait_until(lambda: all(process_fields(pid)[0] in "XZ" for pid in pids))
-    assert not list(Path("results").iterdir())
+    assert [path.name for path in Path("results").iterdir()] == ["a.h5.ckpt"]
 
 
 tap.run()

@@ -1,0 +1,225 @@
+"""Checkpoints: whatever ends a run, the same command finishes it with the same bits."""
+
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+import samples
+import tap
+from driver import (
+    FAILED,
+    HANG_SECONDS,
+    OUTPUT,
+    assert_identical,
+    assert_refused,
+    command_line,
+    otis,
+    read,
+    started,
+)
+from experiments.reference.spaces import write_collection
+
+STOPPED = 75
+FOLDER = Path(f"{OUTPUT}.ckpt")
+JOB = "pairwise in.h5 --metric fgw --alpha 0,.5,1 --starts 6 --threads 1"
+ENDLESS = f"pairwise in.h5 --metric gw --starts 300 --threads 1 -o {OUTPUT}"
+
+
+def write_input(seed=0):
+    spaces = samples.molecules(range(10, 50), seed=seed)
+    write_collection("in.h5", spaces + samples.renumbered(spaces[::9]))
+
+
+def unbroken(job=JOB):
+    otis(f"{job} -o unbroken.h5 --overwrite")
+    return read("unbroken.h5")
+
+
+def journal_bytes():
+    sizes = []
+    for path in FOLDER.glob("*.journal"):
+        try:
+            sizes.append(path.stat().st_size)
+        except FileNotFoundError:
+            continue
+    return sum(sizes)
+
+
+def wait_for_journal(process, size):
+    """Until the journals hold more than `size` bytes, or the process has ended."""
+    deadline = time.monotonic() + HANG_SECONDS
+    while journal_bytes() <= size and process.poll() is None:
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.0005)
+
+
+def interrupt(arguments, signal_number=signal.SIGKILL, size=3000, **launch):
+    with started(command_line(arguments, **launch)) as process:
+        wait_for_journal(process, size)
+        process.send_signal(signal_number)
+        stderr = process.communicate(timeout=HANG_SECONDS)[1]
+    return process.returncode, stderr
+
+
+def assert_resumes(expected, job=JOB, **launch):
+    assert "resumed" in otis(f"{job} -o {OUTPUT}", **launch).stdout
+    result = read()
+    assert_identical(result, expected)
+    assert result.attrs["checksum"] == expected.attrs["checksum"]
+    assert 0 < result.attrs["resumed_fraction"] <= 1
+    assert not FOLDER.exists()
+
+
+@tap.test
+def an_unbroken_run_reuses_and_leaves_nothing():
+    write_input()
+    assert unbroken().attrs["resumed_fraction"] == 0
+    assert {path.name for path in Path().iterdir()} == {"in.h5", "unbroken.h5"}
+
+
+@tap.test_each(["", "--plans"])
+def thirty_kills_at_random_moments(options):
+    write_input()
+    expected = unbroken(f"{JOB} {options}")
+    random = np.random.default_rng(len(options))
+    kills = 0
+    while kills < 30:
+        with started(command_line(f"{JOB} {options} -o {OUTPUT}")) as process:
+            wait_for_journal(process, journal_bytes() if kills % 5 else -1)
+            time.sleep(random.uniform(0, expected.attrs["seconds"] / 8))
+            process.kill()
+            kills += process.wait() == -signal.SIGKILL
+        if OUTPUT.exists():
+            assert_identical(read(), expected)
+            OUTPUT.unlink()
+    otis(f"{JOB} {options} -o {OUTPUT}")
+    assert_identical(read(), expected)
+    assert {path.name for path in Path().iterdir()} == {"in.h5", "unbroken.h5", OUTPUT.name}
+
+
+@tap.test_each([(0, 3), (2, 0), (3, 2)])
+def another_number_of_ranks_resumes(ranks):
+    write_input()
+    expected = unbroken()
+    assert interrupt(f"{JOB} -o {OUTPUT}", signal.SIGTERM, ranks=ranks[0])[0] != 0
+    assert_resumes(expected, ranks=ranks[1])
+
+
+@tap.test_each([(signal.SIGTERM, 0), (signal.SIGUSR1, 0), (signal.SIGUSR1, 2)])
+def a_signal_gives_exit_75(case):
+    write_input()
+    status, stderr = interrupt(ENDLESS, case[0], size=0, ranks=case[1])
+    assert status == STOPPED, stderr
+    assert not OUTPUT.exists()
+    assert journal_bytes() > 0
+
+
+@tap.test_each([0, 2])
+def the_time_limit_gives_exit_75(ranks):
+    write_input()
+    stderr = otis(f"{ENDLESS} --starts 100000 --time-limit 0.1", STOPPED, ranks=ranks).stderr
+    assert "--time-limit" in stderr
+    assert not OUTPUT.exists()
+
+
+DAMAGE = {
+    "cut short": lambda data: data[:-7],
+    "zeros at the end": lambda data: data[:-20] + bytes(4096),
+    "a changed byte": lambda data: data[:-600] + bytes([data[-600] ^ 1]) + data[-599:],
+}
+
+
+@tap.test_each(DAMAGE)
+def a_damaged_journal_loses_only_its_end(name):
+    write_input()
+    expected = unbroken()
+    interrupt(f"{JOB} -o {OUTPUT}", size=9000)
+    (journal,) = FOLDER.glob("*.journal")
+    journal.write_bytes(DAMAGE[name](journal.read_bytes()))
+    assert_resumes(expected)
+
+
+@tap.test_each(["the journal", "the output"])
+def a_full_disk_loses_nothing(where):
+    write_input()
+    expected = unbroken()
+    limit = 9000 if where == "the journal" else Path("unbroken.h5").stat().st_size - 1000
+    run = subprocess.run(
+        command_line(f"{JOB} -o {OUTPUT}"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        capture_output=True,
+        check=False,
+    )
+    assert run.returncode == FAILED, run.stderr
+    assert (b".journal" in run.stderr) == (where == "the journal"), run.stderr
+    assert not OUTPUT.exists()
+    assert_resumes(expected)
+
+
+@tap.test_each(["input", "--seed 1", "--alpha 0,.5,.9999999999999999", "--plans", "--root"])
+def work_on_something_else_is_neither_used_nor_removed(change):
+    write_input()
+    expected = unbroken()
+    interrupt(f"{JOB} -o {OUTPUT}")
+    before = journal_bytes()
+    if change == "input":
+        write_input(seed=1)
+    other = otis(f"{JOB} {change.removeprefix('input')} -o {OUTPUT}")
+    assert FOLDER.name in other.stderr
+    assert read().attrs["resumed_fraction"] == 0
+    assert journal_bytes() == before
+    OUTPUT.unlink()
+    write_input()
+    assert_resumes(expected)
+
+
+@tap.test
+def a_run_resumes_in_the_instruction_set_that_it_began_in():
+    write_input()
+    otis(f"{JOB} -o unbroken.h5", isa="baseline")
+    interrupt(f"{JOB} -o {OUTPUT}", isa="baseline")
+    assert_resumes(read("unbroken.h5"))
+    assert read().attrs["instruction_set"] == "baseline"
+
+
+@tap.test
+def a_second_job_on_one_output_is_refused():
+    write_input()
+    with started(command_line(ENDLESS)) as first:
+        wait_for_journal(first, 0)
+        os.kill(first.pid, signal.SIGSTOP)
+        try:
+            assert_refused(command_line(f"{JOB} -o {OUTPUT} --overwrite"), "another job")
+        finally:
+            os.kill(first.pid, signal.SIGCONT)
+        assert journal_bytes() > 0
+
+
+@tap.test
+def the_starts_of_solve_resume():
+    write_collection("in.h5", samples.clouds([60, 70]))
+    job = "solve in.h5@0 in.h5@1 --metric gw --starts 1500 --threads 1"
+    expected = unbroken(job)
+    interrupt(f"{job} -o {OUTPUT}")
+    otis(f"{job} -o {OUTPUT}", ranks=2)
+    result = read()
+    assert result.attrs["resumed_fraction"] > 0
+    assert result.attrs["checksum"] == expected.attrs["checksum"]
+    assert result.start_values.tobytes() == expected.start_values.tobytes()
+
+
+@tap.test
+def a_result_of_several_windows_is_whole():
+    places = np.random.default_rng(0).integers(0, 2000, size=2500).astype(float)
+    write_collection("in.h5", [samples.Space(1, coords=np.array([[x]])) for x in places])
+    otis(f"pairwise in.h5 --metric w -o {OUTPUT}", ranks=3)
+    np.testing.assert_array_equal(read().values, np.subtract.outer(places, places) ** 2)
+    otis(f"verify {OUTPUT} --sample 3")
+
+
+tap.run()

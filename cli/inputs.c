@@ -2,6 +2,7 @@
 
 static otis_code allocate(Inputs *inputs, int count, otis_error *error) {
     ALLOCATE(&inputs->pool, inputs->collections, count, error);
+    ALLOCATE(&inputs->pool, inputs->blocks, count, error);
     ALLOCATE(&inputs->pool, inputs->paths, count, error);
     inputs->count = count;
     return OTIS_OK;
@@ -18,10 +19,11 @@ static otis_code read_and_share(const Team *team, Inputs *inputs, int k, otis_er
         return read_here(inputs, k, NULL, error);
     SCOPED(buffer_free) Buffer packed = {0};
     TRY(team_agree(team, team->rank == 0 ? read_here(inputs, k, &packed, error) : OTIS_OK, error));
-    TRY(team_share(team, &packed, error));
-    otis_code code =
-        team->rank == 0 ? OTIS_OK : collection_unpack(&packed, inputs->collections + k, error);
-    return team_agree(team, code, error);
+    collection_free(inputs->collections + k);
+    NodeBlock *block = inputs->blocks + k;
+    TRY(team_share_block(team, &packed, block, error));
+    Buffer shared = {block->bytes, block->size, block->size};
+    return team_agree(team, collection_unpack(&shared, inputs->collections + k, error), error);
 }
 
 otis_code inputs_read(const Team *team, const char *const *operands, int count, MatrixRole as,
@@ -42,8 +44,10 @@ SpaceList inputs_list(const Inputs *inputs, int k) {
 }
 
 void inputs_free(Inputs *inputs) {
-    for (int k = 0; k < inputs->count; k++)
+    for (int k = 0; k < inputs->count; k++) {
         collection_free(inputs->collections + k);
+        node_block_free(inputs->blocks + k);
+    }
     pool_free(&inputs->pool);
     *inputs = (Inputs){0};
 }

@@ -11,7 +11,8 @@ typedef struct {
     const char *const *operands; /* borrowed */
     MatrixRole as;
     Collection *collections;
-    char **paths; /* the operands, made absolute; on rank 0 */
+    NodeBlock *blocks; /* which hold their arrays, where there are several ranks */
+    char **paths;      /* the operands, made absolute; on rank 0 */
     Pool pool;
 } Inputs;
 

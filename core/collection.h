@@ -38,7 +38,8 @@ otis_code collection_name_spaces(Collection *collection, const char *stem, otis_
 /* Covers all that a solver can see, and so neither names nor classes. */
 uint64_t collection_checksum(const Collection *collection);
 
-/* A collection as one run of bytes and back, to send it to other ranks. */
+/* A collection as one run of bytes and back, to send it to other ranks. Once unpacked, it borrows
+ * the bytes. */
 otis_code collection_pack(const Collection *collection, Buffer *bytes, otis_error *error);
 otis_code collection_unpack(const Buffer *bytes, Collection *collection, otis_error *error);
 

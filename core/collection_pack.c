@@ -1,5 +1,5 @@
 /* A packed collection is its count and then, for each array, its width (0 if it is absent) and its
- * items. A text is its size and its bytes. */
+ * items. A text is its size and its bytes, with zeros up to a multiple of ITEM_SIZE. */
 #include <string.h>
 
 #include "core/collection_arrays.h"
@@ -14,9 +14,11 @@ static otis_code put_items(Buffer *bytes, ItemType type, const void *data, int64
         return buffer_append(bytes, data, count * ITEM_SIZE, error);
     char *const *texts = data;
     for (int64_t k = 0; k < count; k++) {
-        int64_t size = (int64_t)strlen(texts[k]);
+        int64_t length = (int64_t)strlen(texts[k]);
+        int64_t size = round_up(length + 1, ITEM_SIZE);
         TRY(put_integer(bytes, size, error));
-        TRY(buffer_append(bytes, texts[k], size, error));
+        TRY(buffer_append(bytes, texts[k], length, error));
+        TRY(buffer_append(bytes, &(int64_t){0}, size - length, error));
     }
     return OTIS_OK;
 }
@@ -35,44 +37,53 @@ otis_code collection_pack(const Collection *collection, Buffer *bytes, otis_erro
 
 /* The bytes that are still to be unpacked. */
 typedef struct {
-    const char *next;
+    char *next;
     int64_t size;
 } Unread;
 
-static otis_code take(Unread *unread, void *target, int64_t size, otis_error *error) {
+static otis_code take(Unread *unread, int64_t size, char **taken, otis_error *error) {
     if (size > unread->size)
         return ERROR(error, OTIS_FAILED, "a packed collection ends early");
-    memcpy(target, unread->next, size);
+    *taken = unread->next;
     unread->next += size;
     unread->size -= size;
     return OTIS_OK;
 }
 
-static otis_code take_items(Unread *unread, ItemType type, Pool *pool, void *data, int64_t count,
-                            otis_error *error) {
-    if (type != ITEM_TEXT)
-        return take(unread, data, count * ITEM_SIZE, error);
-    char **texts = data;
-    for (int64_t k = 0; k < count; k++) {
+static otis_code take_integer(Unread *unread, int64_t *value, otis_error *error) {
+    char *taken;
+    TRY(take(unread, sizeof *value, &taken, error));
+    memcpy(value, taken, sizeof *value);
+    return OTIS_OK;
+}
+
+static otis_code take_array(Unread *unread, const CollectionArray *array, int64_t width,
+                            Collection *collection, otis_error *error) {
+    int64_t items = array_rows(array, collection) * width;
+    if (array->type != ITEM_TEXT) {
+        char *data;
+        TRY(take(unread, items * ITEM_SIZE, &data, error));
+        array_set(array, collection, data, width);
+        return OTIS_OK;
+    }
+    TRY(array_allocate(array, collection, width, error));
+    char **texts = array_data(array, collection);
+    for (int64_t k = 0; k < items; k++) {
         int64_t size;
-        TRY(take(unread, &size, sizeof size, error));
-        ALLOCATE(pool, texts[k], size + 1, error);
-        TRY(take(unread, texts[k], size, error));
+        TRY(take_integer(unread, &size, error));
+        TRY(take(unread, size, texts + k, error));
     }
     return OTIS_OK;
 }
 
 otis_code collection_unpack(const Buffer *bytes, Collection *collection, otis_error *error) {
     Unread unread = {bytes->data, bytes->size};
-    TRY(take(&unread, &collection->count, sizeof collection->count, error));
+    TRY(take_integer(&unread, &collection->count, error));
     for (const CollectionArray *array = COLLECTION_ARRAYS; array->name; array++) {
         int64_t width;
-        TRY(take(&unread, &width, sizeof width, error));
-        if (width == 0)
-            continue;
-        TRY(array_allocate(array, collection, width, error));
-        TRY(take_items(&unread, array->type, &collection->pool, array_data(array, collection),
-                       array_items(array, collection), error));
+        TRY(take_integer(&unread, &width, error));
+        if (width > 0)
+            TRY(take_array(&unread, array, width, collection, error));
     }
     return collection_finish(collection, error);
 }

@@ -1,6 +1,7 @@
 #include "framework/team.h"
 
 #include <omp.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "framework/scheduler.h"
@@ -59,6 +60,23 @@ otis_code team_allocate_block(const Team *team, int64_t size, NodeBlock *block, 
                          ? OTIS_OK
                          : pool_allocate(&block->pool, (void *)&block->bytes, size, 1, error);
     return team_agree(team, code, error);
+}
+
+otis_code team_share_block(const Team *team, const Buffer *buffer, NodeBlock *block,
+                           otis_error *error) {
+    const int64_t most = 4 << 20;
+    int64_t size = buffer->size;
+    team_broadcast(team, &size, sizeof size, 0);
+    TRY(team_allocate_block(team, size, block, error));
+    SCOPED(buffer_free) Buffer piece = {0};
+    TRY(team_agree(team, buffer_resize(&piece, MIN(size, most), error), error));
+    for (int64_t at = 0; at < size; at += most) {
+        char *bytes = team->rank == 0 ? (char *)buffer->data + at : piece.data;
+        team_broadcast(team, bytes, MIN(size - at, most), 0);
+        if (block->place == 0)
+            memcpy(block->bytes + at, bytes, MIN(size - at, most));
+    }
+    return team_agree(team, OTIS_OK, error);
 }
 
 void node_block_free(NodeBlock *block) {

@@ -93,5 +93,9 @@ otis_code team_share(const Team *team, Buffer *buffer, otis_error *error);
  * shared, each rank gets a copy of its own. */
 otis_code team_allocate_block(const Team *team, int64_t size, NodeBlock *block, otis_error *error);
 
+/* Gives every node a block with the content of rank 0's buffer. */
+otis_code team_share_block(const Team *team, const Buffer *buffer, NodeBlock *block,
+                           otis_error *error);
+
 /* Not collective. */
 void node_block_free(NodeBlock *block);

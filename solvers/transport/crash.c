@@ -154,7 +154,7 @@ static otis_code fill_the_rest(Crash *crash, const Cost *cost, otis_error *error
     Stride rows = stride_through(cost->rows);
     for (int32_t seen = 0; seen < cost->rows; seen++) {
         int32_t i = (int32_t)stride_next(&rows);
-        while (crash->unsent[cols + i] > 0) {
+        while (crash->unsent[cols + i] > 0 && open > 0) {
             int64_t tried = MIN(COLUMNS_TRIED, open);
             int32_t col = next_open(
                 skip, (int32_t)((anchor[cols + i] + cols - tried * cols / open / 2) % cols));

@@ -245,7 +245,7 @@ otis_code scan_list(const Scan *scan, const Cost *cost, int per_row, int per_col
 }
 
 void scan_tighten(const Scan *scan, const Cost *cost, bool rows, double *potential) {
-    Arc arc;
+    Arc arc = {0};
     for (int32_t i = 0; rows && i < cost->rows; i++)
         if (list_row(scan, cost, i, 1, INFINITY, &arc))
             potential[arc.row_node] = arc.cost - potential[arc.col];

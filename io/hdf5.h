@@ -71,6 +71,10 @@ otis_code hdf5_read(Hdf5File *file, const char *name, Hdf5Type type, Pool *pool,
 otis_code hdf5_read_exactly(Hdf5File *file, const char *name, Hdf5Type type, int64_t count,
                             Pool *pool, void *data, otis_error *error);
 
+/* The same, for `count` entries of a dataset from number `first` on, in row-major order. */
+otis_code hdf5_read_block(Hdf5File *file, const char *name, Hdf5Type type, int64_t first,
+                          int64_t count, Pool *pool, void *data, otis_error *error);
+
 /* The shape, and the type that suits the values best, without reading them. */
 otis_code hdf5_describe(Hdf5File *file, const char *name, Hdf5Type *type, Shape *shape,
                         otis_error *error);

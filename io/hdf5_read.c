@@ -14,6 +14,7 @@ typedef struct {
     hid_t space;
     Hdf5Type type; /* the one that suits its values best */
     Shape shape;
+    int64_t first; /* these two are the entries to read */
     int64_t count;
 } Item;
 
@@ -95,14 +96,45 @@ static otis_code check_storage(const Item *item, otis_error *error) {
     return OTIS_OK;
 }
 
+/* A run of entries in row-major order is a few boxes: the rest of a row, whole rows, and so on. */
+static otis_code select_run(Item *item, int64_t first, int64_t count, otis_error *error) {
+    REQUIRE(count <= item->count - first, error,
+            "has %" PRId64 " entries, too few for entry %" PRId64, item->count, first + count - 1);
+    const Shape shape = item->shape;
+    bool whole = count == item->count;
+    item->first = first;
+    item->count = count;
+    if (whole)
+        return OTIS_OK;
+    H5Sselect_none(item->space);
+    for (int64_t at = first, end = first + count; at < end;) {
+        hsize_t start[COUNT_OF(shape.dims)];
+        hsize_t extent[COUNT_OF(shape.dims)];
+        int64_t size = 1;
+        for (int64_t axis = shape.rank - 1, stride = 1; axis >= 0; stride *= shape.dims[axis--]) {
+            int64_t place = at / stride % shape.dims[axis];
+            start[axis] = place;
+            extent[axis] = size < stride ? 1 : MIN(shape.dims[axis] - place, (end - at) / stride);
+            size *= (int64_t)extent[axis];
+        }
+        if (H5Sselect_hyperslab(item->space, H5S_SELECT_OR, start, NULL, extent, NULL) < 0)
+            return unreadable(error);
+        at += size;
+    }
+    return OTIS_OK;
+}
+
 /* Reads into a new array of `memory_type`. */
 static otis_code item_read(const Item *item, hid_t memory_type, Pool *pool, void **data,
                            otis_error *error) {
     TRY(pool_allocate(pool, (void *)data, item->count, H5Tget_size(memory_type), error));
     if (item->count == 0)
         return OTIS_OK;
+    bool whole = item->count == shape_count(item->shape);
+    SCOPED_ID run =
+        whole ? H5Scopy(item->space) : H5Screate_simple(1, &(hsize_t){item->count}, NULL);
     herr_t status = item->is_dataset
-                        ? H5Dread(item->id, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, *data)
+                        ? H5Dread(item->id, memory_type, run, item->space, H5P_DEFAULT, *data)
                         : H5Aread(item->id, memory_type, *data);
     return status < 0 ? unreadable(error) : OTIS_OK;
 }
@@ -116,7 +148,8 @@ static otis_code read_integers(const Item *item, Pool *pool, void **data, otis_e
             double real;
             memcpy(&real, &values[k], sizeof real);
             REQUIRE(real_to_integer(real, &values[k]), error,
-                    "entry %" PRId64 " is %.15g, where a whole number is needed", k, real);
+                    "entry %" PRId64 " is %.15g, where a whole number is needed", item->first + k,
+                    real);
         }
         return OTIS_OK;
     }
@@ -126,8 +159,8 @@ static otis_code read_integers(const Item *item, Pool *pool, void **data, otis_e
     const uint64_t *values = *data;
     for (int64_t k = 0; k < item->count; k++)
         REQUIRE(values[k] <= INT64_MAX, error,
-                "entry %" PRId64 " is %" PRIu64 ", too large for a signed 64-bit integer", k,
-                values[k]);
+                "entry %" PRId64 " is %" PRIu64 ", too large for a signed 64-bit integer",
+                item->first + k, values[k]);
     return OTIS_OK;
 }
 
@@ -139,7 +172,8 @@ static otis_code read_bytes(const Item *item, Pool *pool, void **data, otis_erro
     uint8_t *bytes = *data; /* narrowed in place */
     for (int64_t k = 0; k < item->count; k++) {
         REQUIRE(values[k] >= 0 && values[k] <= UINT8_MAX, error,
-                "entry %" PRId64 " is %" PRId64 ", where 0 to 255 is needed", k, values[k]);
+                "entry %" PRId64 " is %" PRId64 ", where 0 to 255 is needed", item->first + k,
+                values[k]);
         bytes[k] = (uint8_t)values[k];
     }
     return OTIS_OK;
@@ -215,6 +249,19 @@ otis_code hdf5_read(Hdf5File *file, const char *name, Hdf5Type type, Pool *pool,
         code = read_as(&item, type, pool, &array, error);
     memcpy(data, (const void *)&array, sizeof array);
     *shape = item.shape;
+    return within_item(code, file, name, error);
+}
+
+otis_code hdf5_read_block(Hdf5File *file, const char *name, Hdf5Type type, int64_t first,
+                          int64_t count, Pool *pool, void *data, otis_error *error) {
+    SCOPED(item_close) Item item = {0};
+    void *array = NULL;
+    otis_code code = item_open(file, name, &item, error);
+    if (code == OTIS_OK)
+        code = select_run(&item, first, count, error);
+    if (code == OTIS_OK)
+        code = read_as(&item, type, pool, &array, error);
+    memcpy(data, (const void *)&array, sizeof array);
     return within_item(code, file, name, error);
 }
 

@@ -45,6 +45,27 @@ TEST(a_file_lists_what_was_written) {
     assert_refused(hdf5_read_real(file, names[1], &real, &scratch_error), "10 x 20 x 30");
 }
 
+TEST(every_run_of_entries_is_read) {
+    int64_t numbers[3 * 4 * 2];
+    for (int64_t k = 0; k < COUNT_OF(numbers); k++)
+        numbers[k] = k * k;
+    SCOPED(hdf5_close) Hdf5File *file = NULL;
+    SCOPED(pool_free) Pool pool = {0};
+    assert_ok(hdf5_create("out.h5", false, &file, &scratch_error));
+    assert_ok(hdf5_write(file, "/x", HDF5_INTEGER, (Shape){3, {3, 4, 2}}, numbers, &scratch_error));
+    int64_t *run;
+    for (int64_t first = 0; first < COUNT_OF(numbers); first++) {
+        for (int64_t count = 0; first + count <= COUNT_OF(numbers); count++) {
+            assert_ok(hdf5_read_block(file, "/x", HDF5_INTEGER, first, count, &pool, (void *)&run,
+                                      &scratch_error));
+            assert_memory_equal(run, numbers + first, count * sizeof *run);
+        }
+    }
+    assert_refused(
+        hdf5_read_block(file, "/x", HDF5_INTEGER, 20, 5, &pool, (void *)&run, &scratch_error),
+        "out.h5: /x: has 24 entries");
+}
+
 TEST(files_have_no_time_stamps) {
     assert_ok(write_sample("first.h5", false));
     sleep(1);
@@ -226,6 +247,7 @@ TEST(options_return_from_their_attributes) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(a_file_lists_what_was_written),
+        IN_SCRATCH(every_run_of_entries_is_read),
         IN_SCRATCH(files_have_no_time_stamps),
         IN_SCRATCH(only_a_regular_file_is_replaced_and_only_on_request),
         IN_SCRATCH(a_file_that_appears_meanwhile_is_kept),

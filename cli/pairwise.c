@@ -2,7 +2,6 @@
 #include "framework/pairwise.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "cli/inputs.h"
 #include "cli/progress.h"
@@ -67,22 +66,8 @@ static otis_code set_up(Invocation *invocation, Request *request, otis_error *er
     const Comparison *comparison = request->comparisons;
     request->progress = progress_begin(invocation, count * pair_count(comparison), "pairs");
     request->result.keep_plans = request->plans;
-    request->result.stays = !request->plans;
-    if (invocation->team->rank > 0 || request->result.stays)
-        return OTIS_OK;
-    int64_t cells = size_product(count, comparison->first.count * comparison_cols(comparison));
-    TRY(error_within(memory_require((double)cells * (sizeof(double) + 1), error), error,
-                     "a result of %" PRId64 " values", cells));
-    ALLOCATE(&invocation->pool, request->result.values, cells, error);
-    ALLOCATE(&invocation->pool, request->result.status, cells, error);
+    request->result.stays = true;
     return OTIS_OK;
-}
-
-static void take_roots(const Request *request) {
-    const Comparison *comparison = request->comparisons;
-    int64_t cells = request->alphas.count * comparison->first.count * comparison_cols(comparison);
-    for (int64_t k = 0; k < cells; k++)
-        request->result.values[k] = sqrt(request->result.values[k]);
 }
 
 static PairwiseFile describe(const Request *request) {
@@ -94,9 +79,7 @@ static PairwiseFile describe(const Request *request) {
                            .input_count = inputs->count,
                            .rows = request->comparisons->first.count,
                            .cols = comparison_cols(request->comparisons),
-                           .values = request->result.values,
-                           .status = request->result.status,
-                           .plans = request->result.plans};
+                           .has_plans = request->plans};
     for (int k = 0; k < inputs->count; k++) {
         result.inputs[k] = inputs->paths[k];
         result.input_checksums[k] = checksum_text(request->checksums[k]);
@@ -104,35 +87,20 @@ static PairwiseFile describe(const Request *request) {
     return result;
 }
 
-static otis_code begin_file(const Invocation *invocation, const PairwiseFile *result,
-                            Hdf5File **file, Destination *destination, otis_error *error) {
-    TRY(hdf5_create(invocation->output, invocation->overwrite, file, error));
-    if (result->values)
-        return OTIS_OK;
-    text_append(destination->path, sizeof destination->path, "%s", hdf5_temporary_path(*file));
-    return pairwise_file_reserve(*file, result, &destination->values_offset,
-                                 &destination->status_offset, error);
-}
-
-/* Collective. With plans, rank 0 holds the result; otherwise it is still in the checkpoint. */
+/* Collective, since the result is still in the checkpoint. */
 static otis_code save(Invocation *invocation, Request *request, otis_error *error) {
     const Team *team = invocation->team;
     bool leads = team->rank == 0;
     PairwiseFile result = describe(request);
-    Destination destination = {.root = request->root};
     SCOPED(hdf5_close) Hdf5File *file = NULL;
     TRY(team_agree(team,
-                   leads ? begin_file(invocation, &result, &file, &destination, error) : OTIS_OK,
+                   leads ? hdf5_create(invocation->output, invocation->overwrite, &file, error)
+                         : OTIS_OK,
                    error));
-    if (request->result.stays) {
-        team_broadcast(team, &destination, sizeof destination, 0);
-        TRY(assembly_run(team, &invocation->checkpoint, request->comparisons, request->alphas.count,
-                         &destination, &request->result, &result.checksum, error));
-    }
+    TRY(assembly_run(team, &invocation->checkpoint, request->comparisons, &request->result, &result,
+                     file, error));
     if (!leads)
         return OTIS_OK;
-    if (request->root && !request->result.stays)
-        take_roots(request);
     TRY(command_record(invocation, file, PAIRWISE_FORMAT, request->seconds, error));
     TRY(pairwise_file_write(file, &result, request->inputs.collections, error));
     return hdf5_commit(file, error);

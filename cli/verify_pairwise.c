@@ -15,6 +15,7 @@
 typedef struct {
     otis_settings settings;
     int input_count;
+    int64_t sample_size;
     char metric[32];
     char instruction_set[32];
     char otis_version[32];
@@ -27,14 +28,12 @@ typedef struct {
     Header header;
     Inputs inputs;
     Comparison comparison;
-    Sample sample;
     Progress progress;
 } Request;
 
 static void request_free(Request *request) {
     progress_end(&request->progress);
     inputs_free(&request->inputs);
-    sample_free(&request->sample);
 }
 
 static otis_code read_result(Invocation *invocation, Hdf5File *file, Request *request,
@@ -74,7 +73,7 @@ static otis_code read_inputs(const Team *team, Request *request, otis_error *err
     return code;
 }
 
-static otis_code draw_sample(const Invocation *invocation, Request *request, otis_error *error) {
+static otis_code check_inputs(const Invocation *invocation, Request *request, otis_error *error) {
     const PairwiseFile *result = &request->result;
     const Inputs *inputs = &request->inputs;
     for (int k = 0; k < inputs->count; k++) {
@@ -89,14 +88,20 @@ static otis_code draw_sample(const Invocation *invocation, Request *request, oti
                             &settings, error));
         settings.use = request->header.settings.use = request->comparison.settings.use;
     }
-    int64_t count = request->options->all ? INT64_MAX : request->options->sample_size;
-    otis_code code = sample_draw(result, &request->comparison, count, request->options->seed,
-                                 &request->sample, error);
-    return error_within(code, error, "%s", invocation->operands[0]);
+    const Comparison *comparison = &request->comparison;
+    int64_t pairs = result->alphas.count * pair_count(comparison);
+    REQUIRE(result->rows == comparison->first.count && result->cols == comparison_cols(comparison),
+            error, "%s: /values does not have a row and a column for each space",
+            invocation->operands[0]);
+    REQUIRE(!result->has_plans || result->plan_count == pairs, error,
+            "%s: /plans/pairs does not have a row for each pair", invocation->operands[0]);
+    request->header.sample_size =
+        request->options->all ? pairs : MIN(pairs, request->options->sample_size);
+    return OTIS_OK;
 }
 
 /* Rank 0 has checked the settings against the spaces, so the others take them as they are. */
-static otis_code share_sample(const Team *team, Request *request, otis_error *error) {
+static otis_code share_settings(const Team *team, Request *request, otis_error *error) {
     Header *header = &request->header;
     Comparison *comparison = &request->comparison;
     team_broadcast(team, header, sizeof *header, 0);
@@ -106,15 +111,13 @@ static otis_code share_sample(const Team *team, Request *request, otis_error *er
     comparison->settings.metric = header->metric;
     comparison->settings.progress = progress_show;
     comparison->settings.progress_context = &request->progress;
-    TRY(metric_find(header->metric, &comparison->metric, error));
-    TRY(team_share(team, &request->sample.claims, error));
-    return team_share(team, &request->sample.entries, error);
+    return metric_find(header->metric, &comparison->metric, error);
 }
 
 static otis_code report(const Invocation *invocation, const Request *request, const Team *team,
                         const Verdict *verdict, otis_error *error) {
     const Header *header = &request->header;
-    bool stored = request->result.plans.offsets != NULL;
+    bool stored = request->result.has_plans;
     if (verdict->faults > 0) {
         error_write(error, "%s: %" PRId64 " of %" PRId64 " pairs fail; the first is of %s",
                     invocation->operands[0], verdict->faults, verdict->checked,
@@ -149,16 +152,17 @@ otis_code verify_pairwise(Invocation *invocation, Hdf5File *file, const VerifyOp
     TRY(team_agree(&team, leads ? read_result(invocation, file, &request, error) : OTIS_OK, error));
     team_broadcast(&team, &request.header, sizeof request.header, 0);
     TRY(read_inputs(&team, &request, error));
-    TRY(team_agree(&team, leads ? draw_sample(invocation, &request, error) : OTIS_OK, error));
-    TRY(share_sample(&team, &request, error));
+    TRY(team_agree(&team, leads ? check_inputs(invocation, &request, error) : OTIS_OK, error));
+    TRY(share_settings(&team, &request, error));
 
     /* Another instruction set may round otherwise, and so end in another local optimum. */
     const Kernels *original = kernels_named(request.header.instruction_set);
     if (original)
         team.kernels = original;
     Verdict verdict;
-    request.progress = progress_begin(invocation, sample_count(&request.sample), "pairs");
-    TRY(sample_verify(&team, &request.comparison, &request.sample, &verdict, error));
+    Sample sample = {file, &request.result, request.header.sample_size, options->seed};
+    request.progress = progress_begin(invocation, sample.count, "pairs");
+    TRY(sample_verify(&team, &request.comparison, &sample, &verdict, error));
     progress_end(&request.progress);
     return leads ? report(invocation, &request, &team, &verdict, error) : OTIS_OK;
 }

@@ -1,6 +1,7 @@
 #include "framework/pairwise.h"
 
 #include "framework/pair.h"
+#include "framework/plan_store.h"
 #include "framework/spread.h"
 
 int64_t pair_count(const Comparison *comparison) {
@@ -67,26 +68,32 @@ static otis_code solve_tile(void *context, int64_t unit, int thread, const Poll 
     return OTIS_OK;
 }
 
+static otis_code keep_plan(void *context, int64_t i, int64_t j, Plan plan, otis_error *error) {
+    Run *run = context;
+    int64_t number = run->index * pair_count(run->comparison) + pair_number(run->comparison, i, j);
+    return plan_store_put(&run->store, number, i, j, plan, error);
+}
+
 static otis_code collect_tile(void *context, int64_t unit, const Buffer *output,
                               otis_error *error) {
     Run *run = context;
     const Tile *tile = run->tiling.tiles + unit;
     run->cost_done += tile->cost;
-    return run->result->stays ? OTIS_OK : window_spread(&run->window, tile, output, error);
+    if (run->result->stays)
+        return OTIS_OK;
+    window_spread(&run->window, tile, output);
+    if (run->result->keep_plans)
+        TRY(tile_give_plans(&run->tiling, tile, output, (PlanSink){keep_plan, run}, error));
+    return OTIS_OK;
 }
 
 static Window whole_matrix(Run *run) {
     const Comparison *comparison = run->comparison;
     const PairwiseResult *result = run->result;
     int64_t first = run->index * comparison->first.count * comparison_cols(comparison);
-    return (Window){comparison,
-                    &result->dataset,
-                    &run->tiling,
-                    .end = comparison->first.count,
+    return (Window){&run->tiling, .end = comparison->first.count,
                     .values = result->values ? result->values + first : NULL,
-                    .status = result->status ? result->status + first : NULL,
-                    .plans = result->keep_plans ? &run->store : NULL,
-                    .first_plan = run->index * pair_count(comparison)};
+                    .status = result->status ? result->status + first : NULL};
 }
 
 static bool report_progress(void *context) {
@@ -132,13 +139,17 @@ static double bytes_of_plans(const Comparison *comparison) {
     return entries * (sizeof(Entry) + 3 * sizeof(int64_t));
 }
 
+static bool gathers_plans(const Team *team, const PairwiseResult *result) {
+    return result->keep_plans && !result->stays && team->rank == 0;
+}
+
 static otis_code set_up(const Team *team, const Comparison *comparisons, Run *run,
                         otis_error *error) {
     for (int64_t k = 0; k < run->count; k++)
         TRY(dataset_check_memory(comparisons + k, team->threads, error));
-    if (run->result->keep_plans && team->rank == 0) {
+    if (gathers_plans(team, run->result)) {
         double bytes = bytes_of_plans(comparisons) * (double)run->count;
-        TRY(error_within(memory_require(bytes, error), error, "--plans"));
+        TRY(error_within(memory_require(bytes, error), error, "the plans"));
         TRY(plan_store_init(&run->store, run->count * pair_count(comparisons), error));
     }
     return pair_solvers_init(&run->solvers, team->threads, team->kernels, error);
@@ -152,10 +163,9 @@ otis_code pairwise_run(const Team *team, const Comparison *comparisons, int64_t 
         run.comparison = comparisons + run.index;
         TRY(compare_all(team, &run, error));
     }
-    if (!result->keep_plans)
-        return OTIS_OK;
-    otis_code code =
-        team->rank == 0 ? plan_store_export(&run.store, &result->plans, error) : OTIS_OK;
+    otis_code code = gathers_plans(team, result)
+                         ? plan_store_export(&run.store, &result->plans, error)
+                         : OTIS_OK;
     return team_agree(team, code, error);
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     double *values;    /* a matrix for each comparison */
     uint8_t *status;   /* likewise, or NULL */
     bool keep_plans;   /* these two are the same on every rank */
-    bool stays;        /* the tiles stay with the team's keeper, and there are no arrays */
+    bool stays;        /* the tiles stay with the team's keeper: no arrays, and no `plans` */
     otis_plans plans;  /* comparison by comparison */
     int64_t solved;    /* pairs, once duplicates are set aside */
     int64_t unsettled; /* pairs that did not converge */

@@ -9,11 +9,10 @@ otis_code plan_store_init(PlanStore *store, int64_t count, otis_error *error) {
 }
 
 otis_code plan_store_put(PlanStore *store, int64_t number, int64_t i, int64_t j, Plan plan,
-                         Plan *copy, otis_error *error) {
+                         otis_error *error) {
     int64_t first = store->entries.size / (int64_t)sizeof(Entry);
     TRY(buffer_append(&store->entries, plan.entries, plan.count * (int64_t)sizeof(Entry), error));
     store->plans[number] = (struct StoredPlan){{i, j}, first, plan.count};
-    *copy = (Plan){plan.count, (Entry *)store->entries.data + first};
     return OTIS_OK;
 }
 

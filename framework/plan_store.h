@@ -18,9 +18,9 @@ typedef struct {
 
 otis_code plan_store_init(PlanStore *store, int64_t count, otis_error *error);
 
-/* Copies the plan of spaces i and j. `copy` may be changed in place until the next call. */
+/* Copies the plan of spaces i and j. */
 otis_code plan_store_put(PlanStore *store, int64_t number, int64_t i, int64_t j, Plan plan,
-                         Plan *copy, otis_error *error);
+                         otis_error *error);
 
 /* The caller releases `plans`, also after a failure. */
 otis_code plan_store_export(const PlanStore *store, otis_plans *plans, otis_error *error);

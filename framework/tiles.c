@@ -104,6 +104,8 @@ static otis_code cross_bands(Tiling *tiling, Bands rows, Bands cols, otis_error 
 otis_code tiling_build(const Comparison *comparison, const Dataset *dataset, Tiling *tiling,
                        otis_error *error) {
     Pool *pool = &tiling->pool;
+    tiling->comparison = comparison;
+    tiling->dataset = dataset;
     tiling->square = comparison_is_mirrored(comparison);
     TRY(find_kinds(dataset, 0, comparison->first.count, pool, &tiling->rows, error));
     if (!comparison->second.spaces)

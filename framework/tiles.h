@@ -22,6 +22,8 @@ typedef struct {
 
 /* {0} is empty. */
 typedef struct {
+    const Comparison *comparison; /* these two are borrowed */
+    const Dataset *dataset;
     bool square; /* one list against itself, in a symmetric problem */
     Kinds rows;
     Kinds cols;

@@ -66,6 +66,10 @@ static hid_t space_of(Shape shape) {
 
 otis_code hdf5_reserve(Hdf5File *file, const char *name, Hdf5Type type, Shape shape,
                        int64_t *offset, otis_error *error) {
+    *offset = 0;
+    if (shape_count(shape) == 0)
+        return hdf5_write(file, name, type, shape, NULL, error);
+    TRY(make_groups(file, name, error));
     SCOPED_ID space = space_of(shape);
     SCOPED_ID memory_type = hdf5_memory_type(type);
     SCOPED_ID properties = without_times(H5P_DATASET_CREATE);

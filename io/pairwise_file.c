@@ -7,25 +7,10 @@
 #include "io/operand.h"
 #include "io/option_attributes.h"
 
-static Shape shape_of_values(const PairwiseFile *result) {
+Shape pairwise_shape(const PairwiseFile *result) {
     if (result->alphas.count == 1)
         return (Shape){2, {result->rows, result->cols}};
     return (Shape){3, {result->alphas.count, result->rows, result->cols}};
-}
-
-static ChecksumText checksum_of_values(const PairwiseFile *result) {
-    if (!result->values)
-        return checksum_text(result->checksum);
-    uint64_t sum = 0;
-    for (int64_t row = 0; row < result->alphas.count * result->rows; row++)
-        sum += pairwise_row_checksum(row, result->values + row * result->cols, result->cols);
-    return checksum_text(sum);
-}
-
-otis_code pairwise_file_reserve(Hdf5File *file, const PairwiseFile *result, int64_t *values_offset,
-                                int64_t *status_offset, otis_error *error) {
-    TRY(hdf5_reserve(file, "/values", HDF5_REAL, shape_of_values(result), values_offset, error));
-    return hdf5_reserve(file, "/status", HDF5_BYTE, shape_of_values(result), status_offset, error);
 }
 
 static otis_code write_attributes(Hdf5File *file, const PairwiseFile *result, otis_error *error) {
@@ -40,7 +25,7 @@ static otis_code write_attributes(Hdf5File *file, const PairwiseFile *result, ot
         TRY(hdf5_write(file, "alpha", HDF5_REAL, per_alpha, result->alphas.values, error));
     TRY(hdf5_write(file, "inputs", HDF5_TEXT, per_input, (const void *)result->inputs, error));
     TRY(hdf5_write(file, "input_checksums", HDF5_TEXT, per_input, (const void *)checksums, error));
-    return hdf5_write_text(file, "checksum", checksum_of_values(result).text, error);
+    return hdf5_write_text(file, "checksum", checksum_text(result->checksum).text, error);
 }
 
 static otis_code write_captions(Hdf5File *file, const Collection *spaces, const char *names,
@@ -53,41 +38,16 @@ static otis_code write_captions(Hdf5File *file, const Collection *spaces, const 
                       error);
 }
 
-static otis_code write_plans(Hdf5File *file, const PairwiseFile *result, otis_error *error) {
-    const otis_plans *plans = &result->plans;
-    Shape per_entry = vector_shape(plans->offsets[plans->count]);
-    TRY(hdf5_write(file, "/plans/pairs", HDF5_INTEGER, (Shape){2, {plans->count, 2}}, plans->pairs,
-                   error));
-    TRY(hdf5_write(file, "/plans/offsets", HDF5_INTEGER, vector_shape(plans->count + 1),
-                   plans->offsets, error));
-    TRY(hdf5_write(file, "/plans/row", HDF5_INTEGER, per_entry, plans->row, error));
-    TRY(hdf5_write(file, "/plans/col", HDF5_INTEGER, per_entry, plans->col, error));
-    TRY(hdf5_write(file, "/plans/mass", HDF5_REAL, per_entry, plans->mass, error));
-    if (result->alphas.count == 1)
-        return OTIS_OK;
-    SCOPED(pool_free) Pool pool = {0};
-    int64_t *alpha_index;
-    ALLOCATE(&pool, alpha_index, plans->count, error);
-    for (int64_t k = 0; k < plans->count; k++)
-        alpha_index[k] = k / (plans->count / result->alphas.count);
-    return hdf5_write(file, "/plans/alpha_index", HDF5_INTEGER, vector_shape(plans->count),
-                      alpha_index, error);
-}
-
 otis_code pairwise_file_write(Hdf5File *file, const PairwiseFile *result, const Collection *inputs,
                               otis_error *error) {
     TRY(write_attributes(file, result, error));
-    if (result->values) {
-        TRY(hdf5_write(file, "/values", HDF5_REAL, shape_of_values(result), result->values, error));
-        TRY(hdf5_write(file, "/status", HDF5_BYTE, shape_of_values(result), result->status, error));
-    }
     if (result->alphas.count > 1)
         TRY(hdf5_write(file, "/alpha", HDF5_REAL, vector_shape(result->alphas.count),
                        result->alphas.values, error));
     TRY(write_captions(file, inputs, "/names", "/classes", error));
     if (result->input_count == 2)
         TRY(write_captions(file, inputs + 1, "/other_names", "/other_classes", error));
-    return result->plans.offsets ? write_plans(file, result, error) : OTIS_OK;
+    return OTIS_OK;
 }
 
 static otis_code read_attributes(Hdf5File *file, Pool *pool, PairwiseFile *result,
@@ -118,42 +78,56 @@ static otis_code read_attributes(Hdf5File *file, Pool *pool, PairwiseFile *resul
     return OTIS_OK;
 }
 
-static otis_code read_values(Hdf5File *file, Pool *pool, PairwiseFile *result, otis_error *error) {
+static otis_code count_items(Hdf5File *file, const char *name, int64_t *count, otis_error *error) {
+    Hdf5Type type;
     Shape shape;
-    TRY(hdf5_read(file, "/values", HDF5_REAL, pool, &shape, (void *)&result->values, error));
+    TRY(hdf5_describe(file, name, &type, &shape, error));
+    *count = shape_count(shape);
+    return OTIS_OK;
+}
+
+static otis_code read_shapes(Hdf5File *file, PairwiseFile *result, otis_error *error) {
+    Hdf5Type type;
+    Shape shape;
+    TRY(hdf5_describe(file, "/values", &type, &shape, error));
     if (shape.rank >= 2) {
         result->rows = shape.dims[shape.rank - 2];
         result->cols = shape.dims[shape.rank - 1];
     }
-    int64_t count = shape_count(shape);
-    REQUIRE(count > 0 && count == shape_count(shape_of_values(result)), error,
-            "%s: /values is %s, which is not a matrix for each alpha", hdf5_path(file),
+    REQUIRE(shape_count(shape) > 0 && shape_count(shape) == shape_count(pairwise_shape(result)),
+            error, "%s: /values is %s, which is not a matrix for each alpha", hdf5_path(file),
             shape_text(shape).text);
-    TRY(hdf5_read_exactly(file, "/status", HDF5_BYTE, count, pool, (void *)&result->status, error));
+    int64_t statuses;
+    TRY(count_items(file, "/status", &statuses, error));
+    REQUIRE(statuses == shape_count(shape), error, "%s: /status and /values differ in size",
+            hdf5_path(file));
+    result->has_plans = hdf5_has(file, "/plans");
+    if (!result->has_plans)
+        return OTIS_OK;
+    TRY(count_items(file, "/plans/pairs", &result->plan_count, error));
+    result->plan_count /= 2;
+    return count_items(file, "/plans/mass", &result->plan_entries, error);
+}
+
+static otis_code check_values(Hdf5File *file, Pool *pool, PairwiseFile *result, otis_error *error) {
+    int64_t rows = result->alphas.count * result->rows;
+    int64_t cols = result->cols;
+    int64_t height = MAX(1, (1 << 20) / cols);
+    for (int64_t first = 0; first < rows; first += height) {
+        SCOPED(pool_free) Pool block = {0};
+        int64_t count = MIN(height, rows - first);
+        double *values;
+        TRY(hdf5_read_block(file, "/values", HDF5_REAL, first * cols, count * cols, &block,
+                            (void *)&values, error));
+        for (int64_t k = 0; k < count; k++)
+            result->checksum += pairwise_row_checksum(first + k, values + k * cols, cols);
+    }
     const char *checksum;
     TRY(hdf5_read_text(file, "checksum", pool, &checksum, error));
-    if (strcmp(checksum, checksum_of_values(result).text) != 0)
+    if (strcmp(checksum, checksum_text(result->checksum).text) != 0)
         return ERROR(error, OTIS_FAILED, "%s: /values does not match its checksum: it was changed",
                      hdf5_path(file));
     return OTIS_OK;
-}
-
-static otis_code read_plans(Hdf5File *file, Pool *pool, otis_plans *plans, otis_error *error) {
-    Shape shape;
-    TRY(hdf5_read(file, "/plans/pairs", HDF5_INTEGER, pool, &shape, (void *)&plans->pairs, error));
-    plans->count = shape_count(shape) / 2;
-    TRY(hdf5_read_exactly(file, "/plans/offsets", HDF5_INTEGER, plans->count + 1, pool,
-                          (void *)&plans->offsets, error));
-    for (int64_t k = 0; k <= plans->count; k++)
-        REQUIRE(plans->offsets[k] >= (k > 0 ? plans->offsets[k - 1] : 0), error,
-                "%s: /plans/offsets goes down at %lld", hdf5_path(file), (long long)k);
-    int64_t entries = plans->offsets[plans->count];
-    TRY(hdf5_read_exactly(file, "/plans/row", HDF5_INTEGER, entries, pool, (void *)&plans->row,
-                          error));
-    TRY(hdf5_read_exactly(file, "/plans/col", HDF5_INTEGER, entries, pool, (void *)&plans->col,
-                          error));
-    return hdf5_read_exactly(file, "/plans/mass", HDF5_REAL, entries, pool, (void *)&plans->mass,
-                             error);
 }
 
 otis_code pairwise_file_read(Hdf5File *file, Pool *pool, PairwiseFile *result, otis_error *error) {
@@ -161,6 +135,51 @@ otis_code pairwise_file_read(Hdf5File *file, Pool *pool, PairwiseFile *result, o
     REQUIRE(hdf5_has(file, "format"), error, "%s: is not a result of otis", hdf5_path(file));
     TRY(hdf5_check_format(file, PAIRWISE_FORMAT, error));
     TRY(read_attributes(file, pool, result, error));
-    TRY(read_values(file, pool, result, error));
-    return hdf5_has(file, "/plans") ? read_plans(file, pool, &result->plans, error) : OTIS_OK;
+    TRY(read_shapes(file, result, error));
+    return check_values(file, pool, result, error);
+}
+
+otis_code pairwise_read_cell(Hdf5File *file, int64_t cell, double *value, int64_t *status,
+                             otis_error *error) {
+    SCOPED(pool_free) Pool pool = {0};
+    double *values;
+    int64_t *statuses;
+    TRY(hdf5_read_block(file, "/values", HDF5_REAL, cell, 1, &pool, (void *)&values, error));
+    TRY(hdf5_read_block(file, "/status", HDF5_INTEGER, cell, 1, &pool, (void *)&statuses, error));
+    *value = *values;
+    *status = *statuses;
+    return OTIS_OK;
+}
+
+/* An index that is out of range stays so. */
+static int32_t narrow(int64_t index) {
+    return (int32_t)MIN(MAX(index, INT32_MIN), INT32_MAX);
+}
+
+otis_code pairwise_read_plan(Hdf5File *file, int64_t number, int64_t pair[2], Buffer *entries,
+                             otis_error *error) {
+    SCOPED(pool_free) Pool pool = {0};
+    int64_t *spaces;
+    int64_t *offsets;
+    TRY(hdf5_read_block(file, "/plans/pairs", HDF5_INTEGER, 2 * number, 2, &pool, (void *)&spaces,
+                        error));
+    memcpy(pair, spaces, 2 * sizeof *pair);
+    TRY(hdf5_read_block(file, "/plans/offsets", HDF5_INTEGER, number, 2, &pool, (void *)&offsets,
+                        error));
+    int64_t first = offsets[0];
+    REQUIRE(first >= 0 && first <= offsets[1], error, "%s: /plans/offsets goes down at %lld",
+            hdf5_path(file), (long long)number);
+    int64_t count = offsets[1] - first;
+    int64_t *row;
+    int64_t *col;
+    double *mass;
+    TRY(hdf5_read_block(file, "/plans/row", HDF5_INTEGER, first, count, &pool, (void *)&row,
+                        error));
+    TRY(hdf5_read_block(file, "/plans/col", HDF5_INTEGER, first, count, &pool, (void *)&col,
+                        error));
+    TRY(hdf5_read_block(file, "/plans/mass", HDF5_REAL, first, count, &pool, (void *)&mass, error));
+    for (int64_t e = 0; e < count; e++)
+        TRY(buffer_append(entries, &(Entry){narrow(row[e]), narrow(col[e]), mass[e]}, sizeof(Entry),
+                          error));
+    return OTIS_OK;
 }

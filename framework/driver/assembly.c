@@ -1,137 +1,89 @@
 #include "framework/driver/assembly.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <math.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "framework/spread.h"
-#include "io/descriptor.h"
-#include "io/pairwise_file.h"
-
-enum { WINDOW_BYTES = 40 << 20 };
+#include "framework/driver/layer.h"
 
 typedef struct {
-    uint64_t checksum;
-    int64_t unsettled;
-} Tally;
-
-typedef struct {
-    const Checkpoint *checkpoint;
-    const Destination *destination;
-    int descriptor;
-    const Comparison *comparison;
-    int64_t layer;
-    const Dataset *dataset;
-    Tiling tiling;
-    int64_t height; /* of a window */
-    Tally tally;
+    Team team;
+    const Comparison *comparisons;
+    Dataset *dataset;
+    PairwiseFile *description;
+    PairwiseWriter writer;
+    Layer layer;
+    Buffer *plan_starts; /* for each layer */
+    Pool pool;
 } Assembly;
 
 static void assembly_free(Assembly *assembly) {
-    descriptor_close(&assembly->descriptor);
-    tiling_free(&assembly->tiling);
+    shared_file_close(&assembly->writer.file);
+    tiling_free(&assembly->layer.tiling);
+    for (int64_t k = 0; assembly->plan_starts && k < assembly->description->alphas.count; k++)
+        buffer_free(assembly->plan_starts + k);
+    pool_free(&assembly->pool);
 }
 
-static otis_code cannot_write(const Assembly *assembly, otis_error *error) {
-    return ERROR(error, OTIS_FAILED, "%s: cannot write: %s", assembly->destination->path,
-                 strerror(errno));
+static otis_code turn_to_layer(Assembly *assembly, int64_t number, otis_error *error) {
+    const Comparison *comparison = assembly->comparisons + number;
+    Layer *layer = &assembly->layer;
+    layer->number = number;
+    TRY(dataset_prepare(&assembly->team, comparison, assembly->dataset, error));
+    tiling_free(&layer->tiling);
+    return team_agree(&assembly->team,
+                      tiling_build(comparison, assembly->dataset, &layer->tiling, error), error);
 }
 
-static otis_code write_window(const Assembly *assembly, const Window *window, Tally *tally,
-                              otis_error *error) {
-    const Destination *destination = assembly->destination;
-    int64_t cols = comparison_cols(window->comparison);
-    int64_t bytes = cols * (int64_t)sizeof(double);
-    for (int64_t k = 0; k < window->end - window->begin; k++) {
-        int64_t row = assembly->layer * window->comparison->first.count +
-                      window->tiling->rows.members[window->begin + k];
-        double *values = window->values + k * cols;
-        for (int64_t j = 0; destination->root && j < cols; j++)
-            values[j] = sqrt(values[j]);
-        tally->checksum += pairwise_row_checksum(row, values, cols);
-        if (!descriptor_write(assembly->descriptor, values, bytes,
-                              destination->values_offset + row * bytes) ||
-            !descriptor_write(assembly->descriptor, window->status + k * cols, cols,
-                              destination->status_offset + row * cols))
-            return cannot_write(assembly, error);
-    }
-    return OTIS_OK;
-}
-
-static otis_code build_window(void *context, int64_t unit, int thread, const Poll *poll,
-                              Buffer *output, otis_error *error) {
-    (void)thread;
-    const Assembly *assembly = context;
-    const Tiling *tiling = &assembly->tiling;
-    Window window = {assembly->comparison,
-                     assembly->dataset,
-                     tiling,
-                     unit * assembly->height,
-                     MIN((unit + 1) * assembly->height, assembly->comparison->first.count),
-                     .by_place = true};
-    int64_t cells = (window.end - window.begin) * comparison_cols(window.comparison);
-    SCOPED(pool_free) Pool pool = {0};
-    SCOPED(buffer_free) Buffer records = {0};
-    ALLOCATE(&pool, window.values, cells, error);
-    ALLOCATE(&pool, window.status, cells, error);
-    for (int64_t k = 0; k < tiling->count; k++) {
-        if (!window_meets(&window, tiling->tiles + k))
-            continue;
-        TRY(checkpoint_fetch(assembly->checkpoint, assembly->layer, tiling->count, k, &records,
-                             error));
-        TRY(window_spread(&window, tiling->tiles + k, &records, error));
-        TRY(poll_caller(poll, error));
-    }
-    Tally tally = {.unsettled = window.unsettled};
-    TRY(write_window(assembly, &window, &tally, error));
-    return buffer_append(output, &tally, sizeof tally, error);
-}
-
-static otis_code add_tally(void *context, int64_t unit, const Buffer *output, otis_error *error) {
-    (void)unit, (void)error;
-    Tally *sum = &((Assembly *)context)->tally;
-    const Tally *part = output->data;
-    sum->checksum += part->checksum;
-    sum->unsettled += part->unsettled;
-    return OTIS_OK;
-}
-
-static otis_code assemble_layer(const Team *team, Assembly *assembly, Dataset *dataset,
-                                otis_error *error) {
-    const Comparison *comparison = assembly->comparison;
-    TRY(dataset_prepare(team, comparison, dataset, error));
-    tiling_free(&assembly->tiling);
-    TRY(team_agree(team, tiling_build(comparison, dataset, &assembly->tiling, error), error));
-    assembly->height =
-        MAX(1, WINDOW_BYTES / (comparison_cols(comparison) * (int64_t)(sizeof(double) + 1)));
-    Job job = {.units = (comparison->first.count + assembly->height - 1) / assembly->height,
-               .context = assembly,
-               .run = build_window,
-               .collect = add_tally};
-    return team_map(team, &job, error);
-}
-
-/* A request to stop is not heeded, since the end is near and a short time limit might never let it
- * come. Layers go from the last, whose spaces are still prepared. */
-otis_code assembly_run(const Team *team, Checkpoint *checkpoint, const Comparison *comparisons,
-                       int64_t count, const Destination *destination, PairwiseResult *result,
-                       uint64_t *checksum, otis_error *error) {
-    Team writers = *team;
-    writers.stop = NULL;
-    TRY(checkpoint_share(checkpoint, team, error));
-    SCOPED(assembly_free)
-    Assembly assembly = {checkpoint, destination, open(destination->path, O_WRONLY | O_CLOEXEC),
-                         .dataset = &result->dataset};
-    TRY(team_agree(team, assembly.descriptor < 0 ? cannot_write(&assembly, error) : OTIS_OK,
+static otis_code place_plans(Assembly *assembly, otis_error *error) {
+    int64_t layers = assembly->description->alphas.count;
+    TRY(team_agree(&assembly->team,
+                   pool_allocate(&assembly->pool, (void *)&assembly->plan_starts, layers,
+                                 sizeof(Buffer), error),
                    error));
-    for (assembly.layer = count - 1; assembly.layer >= 0; assembly.layer--) {
-        assembly.comparison = comparisons + assembly.layer;
-        TRY(assemble_layer(&writers, &assembly, &result->dataset, error));
+    PlanCount total = {0};
+    for (int64_t k = 0; k < layers; k++) {
+        TRY(turn_to_layer(assembly, k, error));
+        TRY(layer_place_plans(&assembly->team, &assembly->layer, &total, assembly->plan_starts + k,
+                              error));
     }
-    *checksum = assembly.tally.checksum;
-    result->unsettled = assembly.tally.unsettled;
-    bool synced = team->rank == 0 || fdatasync(assembly.descriptor) == 0;
-    return team_agree(team, synced ? OTIS_OK : cannot_write(&assembly, error), error);
+    assembly->description->plan_count = total.plans;
+    assembly->description->plan_entries = total.entries;
+    return OTIS_OK;
+}
+
+static otis_code open_writer(Assembly *assembly, Hdf5File *file, otis_error *error) {
+    const Team *team = &assembly->team;
+    PairwiseRoom *room = &assembly->writer.room;
+    TRY(team_agree(team,
+                   team->rank == 0 ? pairwise_reserve(file, assembly->description, room, error)
+                                   : OTIS_OK,
+                   error));
+    team_broadcast(team, room, sizeof *room, 0);
+    return team_agree(team, shared_file_open(&assembly->writer.file, room->path, error), error);
+}
+
+otis_code assembly_run(const Team *team, Checkpoint *checkpoint, const Comparison *comparisons,
+                       PairwiseResult *result, PairwiseFile *description, Hdf5File *file,
+                       otis_error *error) {
+    SCOPED(assembly_free)
+    Assembly assembly = {*team, comparisons, &result->dataset, description,
+                         .layer = {checkpoint, &assembly.writer}};
+    /* The end is near, and a short time limit might never let it come. */
+    assembly.team.stop = NULL;
+    TRY(checkpoint_share(checkpoint, team, error));
+    if (description->has_plans)
+        TRY(place_plans(&assembly, error));
+    TRY(open_writer(&assembly, file, error));
+
+    /* From the last layer, whose spaces are still prepared. */
+    Tally tally = {0};
+    for (int64_t k = description->alphas.count - 1; k >= 0; k--) {
+        TRY(turn_to_layer(&assembly, k, error));
+        TRY(layer_write_values(&assembly.team, &assembly.layer, description->root, &tally, error));
+        if (description->has_plans)
+            TRY(layer_write_plans(&assembly.team, &assembly.layer, assembly.plan_starts + k,
+                                  error));
+    }
+    description->checksum = tally.checksum;
+    result->unsettled = tally.unsettled;
+    /* Rank 0 syncs as it commits the file. */
+    return team_agree(
+        team, team->rank > 0 ? shared_file_sync(&assembly.writer.file, error) : OTIS_OK, error);
 }

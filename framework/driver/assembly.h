@@ -1,20 +1,14 @@
-/* Writes the matrices of an all-pairs result from the tiles in a checkpoint. Every thread of every
- * rank builds a few rows at a time and writes them into place, so none holds much of the result. */
+/* Writes an all-pairs result from the tiles in a checkpoint. Every thread of every rank builds a
+ * small part at a time and writes it into place, so none holds much of the result. */
 #pragma once
 
 #include "framework/driver/checkpoint.h"
 #include "framework/pairwise.h"
+#include "io/pairwise_file.h"
 
-/* Room for the matrices in a file that every rank can open. It is sent as bytes. */
-typedef struct {
-    char path[PATH_MAX];
-    int64_t values_offset;
-    int64_t status_offset;
-    bool root; /* write the square roots */
-} Destination;
-
-/* Collective, after pairwise_run with `stays`. On rank 0 it sets `checksum`, and the count of
- * unsettled pairs in `result`. */
+/* Collective, after pairwise_run with `stays`. `file` is rank 0's, and gets the arrays of
+ * `description`. On rank 0 this sets its `checksum`, and the count of unsettled pairs in `result`.
+ */
 otis_code assembly_run(const Team *team, Checkpoint *checkpoint, const Comparison *comparisons,
-                       int64_t count, const Destination *destination, PairwiseResult *result,
-                       uint64_t *checksum, otis_error *error);
+                       PairwiseResult *result, PairwiseFile *description, Hdf5File *file,
+                       otis_error *error);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/hash.h"
 #include "core/random.h"
 #include "framework/driver/glpk.h"
 #include "framework/pairwise.h"
@@ -16,75 +17,81 @@ typedef struct {
     int64_t entries;
 } Claim;
 
-static int32_t narrow(int64_t index) {
-    return (int32_t)MIN(MAX(index, INT32_MIN), INT32_MAX);
-}
-
-static otis_code append_plan(const otis_plans *plans, int64_t number, Buffer *entries,
-                             otis_error *error) {
-    for (int64_t e = plans->offsets[number]; e < plans->offsets[number + 1]; e++) {
-        Entry entry = {narrow(plans->row[e]), narrow(plans->col[e]), plans->mass[e]};
-        TRY(buffer_append(entries, &entry, sizeof entry, error));
-    }
-    return OTIS_OK;
-}
-
-static otis_code add_claim(const PairwiseFile *result, const Comparison *comparison, int64_t number,
-                           Sample *sample, otis_error *error) {
-    int64_t layer = number / pair_count(comparison);
-    Claim claim = {.alpha = result->alphas.values[layer], .first_entry = -1};
-    pair_at(comparison, number % pair_count(comparison), &claim.row, &claim.col);
-    int64_t cell = (layer * result->rows + claim.row) * result->cols + claim.col;
-    claim.value = result->values[cell] * (result->root ? result->values[cell] : 1);
-    claim.status = result->status[cell];
-    REQUIRE(claim.status == OTIS_CONVERGED ||
-                (claim.status == OTIS_ITERATION_LIMIT && result->settings.max_iter > 0),
-            error, "/status holds %" PRId64 ", which these settings cannot give", claim.status);
-
-    const otis_plans *plans = &result->plans;
-    if (plans->offsets) {
-        REQUIRE(number < plans->count && plans->pairs[2 * number] == claim.row &&
-                    plans->pairs[2 * number + 1] == claim.col,
-                error, "/plans/pairs does not list the pairs in order");
-        claim.first_entry = sample->entries.size / (int64_t)sizeof(Entry);
-        claim.entries = plans->offsets[number + 1] - plans->offsets[number];
-        TRY(append_plan(plans, number, &sample->entries, error));
-    }
-    return buffer_append(&sample->claims, &claim, sizeof claim, error);
-}
-
-otis_code sample_draw(const PairwiseFile *result, const Comparison *comparison, int64_t count,
-                      int64_t seed, Sample *sample, otis_error *error) {
-    REQUIRE(result->rows == comparison->first.count && result->cols == comparison_cols(comparison),
-            error, "/values does not have a row and a column for each space");
-    int64_t total = result->alphas.count * pair_count(comparison);
-    count = MIN(count, total);
-    Random random = random_stream(seed, 0);
-    for (int64_t k = 0, begin = 0; k < count; k++) {
-        int64_t end = (int64_t)((__int128)total * (k + 1) / count);
-        TRY(add_claim(result, comparison, begin + random_below(&random, end - begin), sample,
-                      error));
-        begin = end;
-    }
-    return OTIS_OK;
-}
-
-int64_t sample_count(const Sample *sample) {
-    return sample->claims.size / (int64_t)sizeof(Claim);
-}
-
-void sample_free(Sample *sample) {
-    buffer_free(&sample->claims);
-    buffer_free(&sample->entries);
-}
+/* The claims are read and checked so many at a time, or until their plans take so many bytes. */
+enum { BATCH_CLAIMS = 1 << 18, BATCH_BYTES = 64 << 20 };
 
 typedef struct {
     const Comparison *comparison;
     const Sample *sample;
     const Kernels *kernels;
+    Random random;
+    int64_t done;     /* the claims before this batch */
+    uint64_t balance; /* 0 if the plans so far are those of the pairs with the same numbers */
+    Buffer claims;
+    Buffer entries;
     int64_t first_faulty;
     Verdict *verdict;
 } Run;
+
+static void run_free(Run *run) {
+    buffer_free(&run->claims);
+    buffer_free(&run->entries);
+}
+
+/* Plans are in an order of their own within each alpha, so a plan names the pair of its claim. */
+static otis_code read_plan(Run *run, int64_t number, Claim *claim, otis_error *error) {
+    const Comparison *comparison = run->comparison;
+    int64_t pair[2];
+    claim->first_entry = run->entries.size / (int64_t)sizeof(Entry);
+    TRY(pairwise_read_plan(run->sample->file, number, pair, &run->entries, error));
+    claim->entries = run->entries.size / (int64_t)sizeof(Entry) - claim->first_entry;
+    REQUIRE(pair[0] >= 0 && pair[0] < comparison->first.count &&
+                pair[1] > (comparison_is_mirrored(comparison) ? pair[0] : -1) &&
+                pair[1] < comparison_cols(comparison),
+            error, "%s: row %" PRId64 " of /plans/pairs is not a pair of the result",
+            hdf5_path(run->sample->file), number);
+    claim->row = pair[0];
+    claim->col = pair[1];
+    int64_t place = number % pair_count(comparison);
+    run->balance += hash_mix(number - place + pair_number(comparison, pair[0], pair[1]));
+    run->balance -= hash_mix(number);
+    return OTIS_OK;
+}
+
+static otis_code add_claim(Run *run, int64_t number, otis_error *error) {
+    const PairwiseFile *result = run->sample->result;
+    int64_t layer = number / pair_count(run->comparison);
+    Claim claim = {.alpha = result->alphas.values[layer], .first_entry = -1};
+    if (result->has_plans)
+        TRY(read_plan(run, number, &claim, error));
+    else
+        pair_at(run->comparison, number % pair_count(run->comparison), &claim.row, &claim.col);
+    int64_t cell = (layer * result->rows + claim.row) * result->cols + claim.col;
+    TRY(pairwise_read_cell(run->sample->file, cell, &claim.value, &claim.status, error));
+    claim.value *= result->root ? claim.value : 1;
+    REQUIRE(claim.status == OTIS_CONVERGED ||
+                (claim.status == OTIS_ITERATION_LIMIT && result->settings.max_iter > 0),
+            error, "%s: /status holds %" PRId64 ", which these settings cannot give",
+            hdf5_path(run->sample->file), claim.status);
+    return buffer_append(&run->claims, &claim, sizeof claim, error);
+}
+
+/* Claim k is drawn from the k-th of as many equal runs of pairs as there are claims. */
+static otis_code draw_batch(Run *run, otis_error *error) {
+    const Sample *sample = run->sample;
+    __int128 total = sample->result->alphas.count * pair_count(run->comparison);
+    run->claims.size = run->entries.size = 0;
+    int64_t k = run->done;
+    for (; k < MIN(sample->count, run->done + BATCH_CLAIMS) && run->entries.size < BATCH_BYTES;
+         k++) {
+        int64_t begin = (int64_t)(total * k / sample->count);
+        int64_t end = (int64_t)(total * (k + 1) / sample->count);
+        TRY(add_claim(run, begin + random_below(&run->random, end - begin), error));
+    }
+    REQUIRE(k < total || run->balance == 0, error, "%s: /plans/pairs lists a pair twice",
+            hdf5_path(sample->file));
+    return OTIS_OK;
+}
 
 static bool pass_on_poll(void *poll, double done) {
     (void)done;
@@ -100,8 +107,11 @@ static otis_code solve_again(const Run *run, Comparison pair, const Poll *poll, 
     double value;
     PairwiseResult result = {.values = &value, .keep_plans = true};
     otis_code code = pairwise_run(&alone, &pair, 1, &result, error);
-    if (code == OTIS_OK)
-        code = append_plan(&result.plans, 0, entries, error);
+    const otis_plans *plans = &result.plans;
+    for (int64_t e = 0; code == OTIS_OK && e < plans->offsets[1]; e++) {
+        Entry entry = {(int32_t)plans->row[e], (int32_t)plans->col[e], plans->mass[e]};
+        code = buffer_append(entries, &entry, sizeof entry, error);
+    }
     pairwise_result_free(&result);
     return code;
 }
@@ -111,7 +121,7 @@ static otis_code check_claim(void *context, int64_t unit, int thread, const Poll
     (void)thread;
     const Run *run = context;
     const Comparison *all = run->comparison;
-    const Claim *claim = (const Claim *)run->sample->claims.data + unit;
+    const Claim *claim = (const Claim *)run->claims.data + unit;
     const otis_space *x = comparison_space(all, claim->row);
     const otis_space *y = comparison_space(all, comparison_col_base(all) + claim->col);
     Comparison pair = {{x, 1, "the first input"}, {y, 1, "the second"}, all->metric, all->settings};
@@ -120,8 +130,7 @@ static otis_code check_claim(void *context, int64_t unit, int thread, const Poll
     SCOPED(buffer_free) Buffer solved = {0};
     Answer answer = {.value = claim->value, .status = (otis_status)claim->status};
     if (claim->first_entry >= 0) {
-        answer.plan =
-            (Plan){claim->entries, (Entry *)run->sample->entries.data + claim->first_entry};
+        answer.plan = (Plan){claim->entries, (Entry *)run->entries.data + claim->first_entry};
     } else {
         TRY(solve_again(run, pair, poll, &solved, error));
         answer.plan = (Plan){solved.size / (int64_t)sizeof(Entry), solved.data};
@@ -136,7 +145,7 @@ static otis_code note_finding(void *context, int64_t unit, const Buffer *output,
     Run *run = context;
     Verdict *verdict = run->verdict;
     const Finding *finding = output->data;
-    const Claim *claim = (const Claim *)run->sample->claims.data + unit;
+    const Claim *claim = (const Claim *)run->claims.data + unit;
     verdict->checked++;
     verdict->unconverged += claim->status != OTIS_CONVERGED;
     verdict->largest.marginals = MAX(verdict->largest.marginals, finding->deviations.marginals);
@@ -144,8 +153,8 @@ static otis_code note_finding(void *context, int64_t unit, const Buffer *output,
     verdict->largest.gap = MAX(verdict->largest.gap, finding->deviations.gap);
     if (!*finding->fault.message)
         return OTIS_OK;
-    if (verdict->faults++ == 0 || unit < run->first_faulty) {
-        run->first_faulty = unit;
+    if (verdict->faults++ == 0 || run->done + unit < run->first_faulty) {
+        run->first_faulty = run->done + unit;
         error_write(&verdict->first_fault, "spaces %" PRId64 " and %" PRId64 " at alpha %g: %s",
                     claim->row, claim->col, claim->alpha, finding->fault.message);
     }
@@ -154,17 +163,26 @@ static otis_code note_finding(void *context, int64_t unit, const Buffer *output,
 
 static bool report_progress(void *context) {
     const Run *run = context;
-    double done = (double)run->verdict->checked / (double)MAX(1, sample_count(run->sample));
+    double done = (double)run->verdict->checked / (double)run->sample->count;
     return settings_go_on(&run->comparison->settings, done);
 }
 
 otis_code sample_verify(const Team *team, const Comparison *comparison, const Sample *sample,
                         Verdict *verdict, otis_error *error) {
     *verdict = (Verdict){0};
-    Run run = {comparison, sample, team->kernels, 0, verdict};
-    Job job = {sample_count(sample), &run, check_claim, note_finding, .tick = report_progress};
+    SCOPED(run_free)
+    Run run = {comparison, sample, team->kernels, random_stream(sample->seed, 0),
+               .verdict = verdict};
+    Job job = {0, &run, check_claim, note_finding, .tick = report_progress};
     Team checkers = *team;
     if (!glpk_is_thread_safe())
         checkers.threads = 1;
-    return team_map(&checkers, &job, error);
+    for (; run.done < sample->count; run.done += job.units) {
+        TRY(team_agree(team, team->rank == 0 ? draw_batch(&run, error) : OTIS_OK, error));
+        TRY(team_share(team, &run.claims, error));
+        TRY(team_share(team, &run.entries, error));
+        job.units = run.claims.size / (int64_t)sizeof(Claim);
+        TRY(team_map(&checkers, &job, error));
+    }
+    return OTIS_OK;
 }

@@ -1,5 +1,7 @@
 """Checkpoints: whatever ends a run, the same command finishes it with the same bits."""
 
+import contextlib
+import itertools
 import os
 import resource
 import signal
@@ -100,6 +102,34 @@ def thirty_kills_at_random_moments(options):
     otis(f"{JOB} {options} -o {OUTPUT}")
     assert_identical(read(), expected)
     assert {path.name for path in Path().iterdir()} == {"in.h5", "unbroken.h5", OUTPUT.name}
+
+
+def children(process):
+    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+    return [int(word) for path in lists for word in path.read_text().split()]
+
+
+@tap.test
+def kills_of_any_or_all_ranks():
+    write_input()
+    expected = unbroken()
+    random = np.random.default_rng(0)
+    killed = 0
+    for ranks, victims in [(2, [0]), (2, [1]), (3, [0, 1, 2]), (3, [2]), (2, [0, 1]), (3, [0, 1])]:
+        with started(command_line(f"{JOB} -o {OUTPUT}", ranks=ranks)) as launcher:
+            wait_for_journal(launcher, journal_bytes() + random.integers(3000))
+            with contextlib.suppress(IndexError, OSError):  # the job may just have ended
+                for pid in np.take(children(launcher), victims):
+                    os.kill(pid, signal.SIGKILL)
+            launcher.communicate(timeout=HANG_SECONDS)
+            killed += launcher.returncode != 0
+        if OUTPUT.exists():
+            assert_identical(read(), expected)
+            OUTPUT.unlink()
+    assert killed > 0
+    if not journal_bytes():
+        interrupt(f"{JOB} -o {OUTPUT}")
+    assert_resumes(expected, ranks=2)
 
 
 @tap.test_each([(0, 3), (2, 0), (3, 2)])
@@ -220,6 +250,20 @@ def a_result_of_several_windows_is_whole():
     otis(f"pairwise in.h5 --metric w -o {OUTPUT}", ranks=3)
     np.testing.assert_array_equal(read().values, np.subtract.outer(places, places) ** 2)
     otis(f"verify {OUTPUT} --sample 3")
+
+
+@tap.test
+def plans_of_many_copies_are_whole():
+    """They are one tile, which takes several writes."""
+    places = np.random.default_rng(0).permuted(np.tile(np.arange(12.0), (400, 1)), axis=1)
+    write_collection("in.h5", [samples.Space(12, coords=x[:, None]) for x in places])
+    otis(f"pairwise in.h5 --metric w --plans -o {OUTPUT}", ranks=2)
+    plans = read().plans
+    assert sorted(map(tuple, plans.pairs)) == list(itertools.combinations(range(400), 2))
+    np.testing.assert_array_equal(plans.offsets, 12 * np.arange(len(plans.pairs) + 1))
+    first, second = plans.pairs.repeat(12, axis=0).T
+    np.testing.assert_array_equal(places[first, plans.row], places[second, plans.col])
+    np.testing.assert_allclose(plans.mass, 1 / 12)
 
 
 tap.run()

@@ -107,6 +107,13 @@ def a_changed_plan_fails(case):
     otis(f"verify {OUTPUT} --all", FAILED)
 
 
+@tap.test_each([[9, 1], [0, -1], None])
+def a_plan_of_the_wrong_pair_is_refused(pair):
+    pairwise([GRAPHS[0]] * 2, "--metric fgw --plans", OTHER[:1])
+    change(OUTPUT, "plans/pairs", slice(None), lambda pairs: [pairs[0], pair or pairs[0]])
+    assert_refused(command_line(f"verify {OUTPUT} --all"), "/plans/pairs")
+
+
 @tap.test_each(ALPHAS)
 def a_false_claim_of_convergence_fails(metric):
     pairwise(samples.clouds([20, 25, 30]), f"--metric {metric} --max-iter 1", status=NOT_CONVERGED)

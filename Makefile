@@ -6,7 +6,7 @@ PKG_CONFIG ?= pkg-config
 HDF5_PACKAGE ?= $(shell $(PKG_CONFIG) --exists hdf5-openmpi && echo hdf5-openmpi || echo hdf5)
 
 LIBRARY_PACKAGES = libxxhash
-DRIVER_PACKAGES = $(LIBRARY_PACKAGES) ompi-c $(HDF5_PACKAGE) popt
+DRIVER_PACKAGES = $(LIBRARY_PACKAGES) ompi-c $(HDF5_PACKAGE) popt yaml-0.1
 # Loaded at first use, not linked. Any library that has LAPACKE and BLAS will do.
 LAPACKE_LIBRARY ?= $(shell $(PKG_CONFIG) --variable=libdir lapacke)/liblapacke.so.3
 

@@ -15,6 +15,7 @@ BEGIN {
     adapter["^(hdf5|H5).*[.]h$"] = "io/hdf5_private.h"
     adapter["^glpk[.]h$"] = "framework/driver/glpk.c"
     adapter["^lapacke[.]h$"] = "solvers/gaussian/lapack.c"
+    adapter["^yaml[.]h$"] = "io/yaml.c"
     adapter["^popt[.]h$"] = "cli/command.c"
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/text.h"
 #include "framework/driver/ranks.h"
@@ -45,6 +46,7 @@ static const Option RESUME_OPTIONS[] = {
 typedef struct {
     const Option *option;
     void *target;
+    const Setting *setting; /* that has named it */
 } Binding;
 
 /* popt reports row k of its table as k + 1, and bindings[k] says where the value goes. */
@@ -52,6 +54,7 @@ typedef struct {
     struct poptOption *table;
     Binding *bindings;
     int count;
+    int own_count; /* the first rows, which are the command's own */
     poptContext context;
     Pool pool;
 } Parser;
@@ -89,7 +92,7 @@ static otis_code add_group(Parser *parser, OptionGroup group, otis_error *error)
         char *help;
         TRY(describe_option(option, group.target, &parser->pool, &help, error));
         int row = parser->count++;
-        parser->bindings[row] = (Binding){option, group.target};
+        parser->bindings[row] = (Binding){option, .target = group.target};
         parser->table[row] = (struct poptOption){
             .longName = option->name,
             .shortName = short_name(option),
@@ -113,6 +116,7 @@ static otis_code build_table(Parser *parser, Invocation *invocation, const Optio
     ALLOCATE(&parser->pool, parser->bindings, rows, error);
     for (int k = 0; k < group_count; k++)
         TRY(add_group(parser, groups[k], error));
+    parser->own_count = parser->count;
     if (command->writes)
         TRY(add_group(parser, (OptionGroup){OUTPUT_OPTIONS, common}, error));
     if (command->resumable)
@@ -147,6 +151,65 @@ static otis_code read_options(Parser *parser, Invocation *invocation, const Comm
         free(text);
         TRY(code);
     }
+    return OTIS_OK;
+}
+
+/* A file may also spell it --max-iter or max_iter. */
+static Binding *find_binding(const Parser *parser, const char *name) {
+    OptionText spelled = {""};
+    text_append(spelled.text, sizeof spelled.text, "%s", name + strspn(name, "-"));
+    for (char *at = strchr(spelled.text, '_'); at; at = strchr(at, '_'))
+        *at = '-';
+    for (int row = 0; row < parser->count; row++) {
+        const struct poptOption *entry = parser->table + row;
+        if (strcmp(spelled.text, entry->longName) == 0 ||
+            (entry->shortName && strcmp(spelled.text, (char[]){entry->shortName, '\0'}) == 0))
+            return parser->bindings + row;
+    }
+    return NULL;
+}
+
+static otis_code parse_flag(const Binding *binding, const char *text, otis_error *error) {
+    static const char *const WORDS[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    int word = 0;
+    while (word < COUNT_OF(WORDS) && strcasecmp(text, WORDS[word]) != 0)
+        word++;
+    REQUIRE(word < COUNT_OF(WORDS), error, "--%s must be yes or no, not '%s'",
+            binding->option->name, text);
+    return word % 2 ? option_parse(binding->option, NULL, binding->target, NULL, error) : OTIS_OK;
+}
+
+static otis_code read_setting(Parser *parser, Invocation *invocation, Setting *setting,
+                              otis_error *error) {
+    const char *command = invocation->command->name;
+    Binding *binding = find_binding(parser, setting->name);
+    REQUIRE(binding, error, "%s has no option '%s'; see 'otis %s --help'", command, setting->name,
+            command);
+    const Option alone[] = {*binding->option, {0}};
+    bool is_own = binding < parser->bindings + parser->own_count;
+    REQUIRE(is_own || strcmp(alone->name, "threads") == 0 || strcmp(alone->name, "quiet") == 0,
+            error, "--%s is not for a step: the sweep sets it", alone->name);
+    REQUIRE(!binding->setting, error, "--%s is given twice", alone->name);
+    binding->setting = setting;
+    setting->option = alone->name;
+    if (!setting->value)
+        return OTIS_OK;
+    uint64_t before = options_checksum(0, alone, binding->target);
+    TRY(alone->kind == OPTION_FLAG
+            ? parse_flag(binding, setting->value, error)
+            : option_parse(alone, setting->value, binding->target, &invocation->pool, error));
+    uint64_t after = options_checksum(0, alone, binding->target);
+    setting->checksum = is_own && after != before ? after : 0;
+    setting->is_text = alone->kind == OPTION_TEXT;
+    return OTIS_OK;
+}
+
+static otis_code read_settings(Parser *parser, Invocation *invocation, otis_error *error) {
+    for (int k = 0; k < invocation->setting_count; k++) {
+        invocation->refused = invocation->settings + k;
+        TRY(read_setting(parser, invocation, invocation->settings + k, error));
+    }
+    invocation->refused = NULL;
     return OTIS_OK;
 }
 
@@ -200,13 +263,13 @@ static otis_code parse_here(Invocation *invocation, const OptionGroup *groups, i
                             otis_error *error) {
     const Command *command = invocation->command;
     bool first_rank = invocation->team->rank == 0;
-    CommonOptions common = {0};
+    CommonOptions common = {invocation->output, .quiet = invocation->quiet};
     SCOPED(parser_free) Parser parser = {0};
-    invocation->checkpoint_every = 30;
     TRY(build_table(&parser, invocation, groups, group_count, &common, error));
     TRY(open_context(&parser, invocation, error));
     TRY(read_options(&parser, invocation, &common, error));
-    invocation->helped = common.help;
+    TRY(read_settings(&parser, invocation, error));
+    invocation->helped = common.help || invocation->only_parse;
     if (common.help)
         return first_rank ? print_help(&parser, command, error) : OTIS_OK;
 
@@ -219,7 +282,8 @@ static otis_code parse_here(Invocation *invocation, const OptionGroup *groups, i
     invocation->quiet = common.quiet;
     if (common.threads > 0)
         invocation->team->threads = (int)common.threads;
-    return command->writes && first_rank ? check_output(invocation, error) : OTIS_OK;
+    bool checks = command->writes && first_rank && !invocation->only_parse;
+    return checks ? check_output(invocation, error) : OTIS_OK;
 }
 
 otis_code command_parse(Invocation *invocation, const OptionGroup *groups, int group_count,

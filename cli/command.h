@@ -11,6 +11,18 @@ enum { EXIT_NOT_CONVERGED = 3 };
 
 typedef struct Command Command;
 
+/* An option that comes from a file. A flag takes yes or no, and a NULL value leaves it out. */
+typedef struct {
+    const char *name;
+    const char *value;
+    int line;
+
+    /* Set by command_parse. */
+    const char *option; /* the name as the command spells it */
+    bool is_text;       /* and so it may name a file */
+    uint64_t checksum;  /* of the parsed value; 0 for the default, and if no result depends on it */
+} Setting;
+
 /* One run of one command. */
 typedef struct {
     const Command *command;
@@ -19,13 +31,19 @@ typedef struct {
     Team *team;
     Pool pool; /* lives as long as the run */
 
+    /* For a step of a sweep, which also presets `output`, `quiet` and `checkpoint_every`. */
+    Setting *settings;
+    int setting_count;
+    bool only_parse;        /* command_parse touches no file, and sets `helped` */
+    const Setting *refused; /* the one that an error is about, if any */
+
     /* Set by command_parse. */
     const char **operands;
     int operand_count;
     const char *output;
     bool overwrite;
     bool quiet;
-    bool helped; /* --help was given and answered: there is nothing more to do */
+    bool helped; /* --help was answered, or `only_parse` is set: there is nothing more to do */
 
     uint64_t options_checksum; /* of the command's own */
     double checkpoint_every;
@@ -53,9 +71,17 @@ struct Command {
 
 extern const Command SOLVE_COMMAND, PAIRWISE_COMMAND, VERIFY_COMMAND, IMPORT_COMMAND,
     GENERATE_COMMAND, INFO_COMMAND;
+extern const Command SWEEP_COMMAND;
 
-/* Runs the invocation's command, and then syncs or removes its checkpoint. */
+/* NULL if there is none of that name. */
+const Command *command_find(const char *name);
+
+/* Runs the invocation's command on the ranks that it is for, and then syncs or removes its
+ * checkpoint. */
 otis_code command_run(Invocation *invocation, otis_error *error);
+
+/* From here on the team's jobs stop on SIGTERM, SIGUSR1 and --time-limit. */
+void command_listen_for_stop(const Invocation *invocation, Team *team);
 
 /* Collective in `team`, which is the invocation's or its rank 0 alone. From here on the team's kept
  * jobs go through the output's checkpoint, and its jobs stop on SIGTERM, SIGUSR1 and --time-limit.

@@ -8,7 +8,15 @@
 #include "framework/driver/ranks.h"
 
 static const Command *const COMMANDS[] = {&SOLVE_COMMAND,  &PAIRWISE_COMMAND, &VERIFY_COMMAND,
-                                          &IMPORT_COMMAND, &GENERATE_COMMAND, &INFO_COMMAND};
+                                          &IMPORT_COMMAND, &GENERATE_COMMAND, &INFO_COMMAND,
+                                          &SWEEP_COMMAND};
+
+const Command *command_find(const char *name) {
+    for (int k = 0; k < COUNT_OF(COMMANDS); k++)
+        if (strcmp(name, COMMANDS[k]->name) == 0)
+            return COMMANDS[k];
+    return NULL;
+}
 
 static void print_overview(void) {
     printf("Usage: otis COMMAND [OPERAND...] [OPTION...]\n"
@@ -30,12 +38,9 @@ static otis_code run_command(Invocation *invocation, otis_error *error) {
     REQUIRE(invocation->argc > 0, error, "a command is needed; see 'otis --help'");
     const char *name = invocation->argv[0];
     bool first_rank = invocation->team->rank == 0;
-    for (int k = 0; k < COUNT_OF(COMMANDS); k++) {
-        if (strcmp(name, COMMANDS[k]->name) != 0)
-            continue;
-        invocation->command = COMMANDS[k];
-        return first_rank || COMMANDS[k]->distributed ? command_run(invocation, error) : OTIS_OK;
-    }
+    invocation->command = command_find(name);
+    if (invocation->command)
+        return command_run(invocation, error);
     bool help = strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0;
     bool version = strcmp(name, "--version") == 0;
     REQUIRE(help || version, error, "'%s' is not a command; see 'otis --help'", name);
@@ -48,7 +53,7 @@ static otis_code run_command(Invocation *invocation, otis_error *error) {
 
 /* Collective: every rank returns the same exit status. */
 static int run(Team *team, int argc, const char **argv, otis_error *error) {
-    Invocation invocation = {.argc = argc, .argv = argv, .team = team};
+    Invocation invocation = {.argc = argc, .argv = argv, .team = team, .checkpoint_every = 30};
     otis_code code = run_command(&invocation, error);
     pool_free(&invocation.pool);
     if ((fflush(stdout) != 0 || ferror(stdout)) && code == OTIS_OK)

@@ -16,7 +16,8 @@ static void note_signal(int signal_number) {
     stop_signal = signal_number;
 }
 
-static void listen_for_stop(const Invocation *invocation) {
+void command_listen_for_stop(const Invocation *invocation, Team *team) {
+    team->stop = &stop_signal;
     const int signals[] = {SIGTERM, SIGUSR1, SIGALRM};
     for (int k = 0; k < COUNT_OF(signals); k++)
         sigaction(signals[k],
@@ -34,11 +35,10 @@ otis_code command_resume(Invocation *invocation, Team *team, uint64_t inputs_che
     uint64_t fingerprint = hash_bytes(invocation->options_checksum, name, (int64_t)strlen(name));
     fingerprint =
         hash_next(hash_bytes(fingerprint, OTIS_VERSION, sizeof OTIS_VERSION), inputs_checksum);
-    listen_for_stop(invocation);
+    command_listen_for_stop(invocation, team);
     Checkpoint *checkpoint = &invocation->checkpoint;
     TRY(checkpoint_open(checkpoint, team, invocation->output, fingerprint,
                         invocation->checkpoint_every, error));
-    team->stop = &stop_signal;
     if (checkpoint->has_others && !invocation->quiet)
         fprintf(stderr,
                 "otis: %s also holds work on other input or settings, which is left as it is\n",
@@ -53,6 +53,8 @@ double command_resumed_fraction(const Invocation *invocation) {
 
 otis_code command_run(Invocation *invocation, otis_error *error) {
     Team *team = invocation->team;
+    if (team->rank > 0 && !invocation->command->distributed)
+        return OTIS_OK;
     const Team before = *team;
     invocation->started = clock_seconds();
     otis_code code = invocation->command->run(invocation, error);

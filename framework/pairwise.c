@@ -51,9 +51,12 @@ static otis_code solve_tile(void *context, int64_t unit, int thread, const Poll 
     Run *run = context;
     const Tiling *tiling = &run->tiling;
     const Tile *tile = tiling->tiles + unit;
+    int64_t known = records_count(output);
     for (int64_t row = tile->row_begin; row < tile->row_end; row++) {
         const Prepared *x = run->result->dataset.spaces + kind_leader(&tiling->rows, row);
         for (int64_t col = tile_first_col(tiling, tile, row); col < tile->col_end; col++) {
+            if (known-- > 0)
+                continue;
             const Prepared *y = run->result->dataset.spaces + kind_leader(&tiling->cols, col);
             Solution found;
             TRY(pair_solve(&run->solvers, thread, run->comparison, x, y, poll, &found, error));
@@ -111,7 +114,8 @@ static otis_code compare_all(const Team *team, Run *run, otis_error *error) {
                .collect = collect_tile,
                .tick = run->comparison->settings.progress ? report_progress : NULL,
                .kept = true,
-               .stays = run->result->stays};
+               .stays = run->result->stays,
+               .continues = true};
     TRY(dataset_prepare(team, run->comparison, &run->result->dataset, error));
     tiling_free(&run->tiling);
     TRY(team_agree(team, tiling_build(run->comparison, &run->result->dataset, &run->tiling, error),

@@ -2,6 +2,18 @@
 
 #include "framework/pair.h"
 
+static const Record *next_record(const Record *record) {
+    return (const Record *)((const Entry *)(record + 1) + record->entries);
+}
+
+int64_t records_count(const Buffer *output) {
+    int64_t count = 0;
+    const char *bytes = output->data;
+    for (int64_t at = 0; at < output->size; count++)
+        at = (const char *)next_record((const Record *)(bytes + at)) - bytes;
+    return count;
+}
+
 /* A place in a tile's output. It is at the end when `record` is NULL. */
 typedef struct {
     const Tiling *tiling;
@@ -17,7 +29,7 @@ static Cursor first_record(const Tiling *tiling, const Tile *tile, const Buffer 
 }
 
 static void advance(Cursor *at) {
-    at->record = (const Record *)((const Entry *)(at->record + 1) + at->record->entries);
+    at->record = next_record(at->record);
     if (++at->col < at->tile->col_end)
         return;
     at->col = tile_first_col(at->tiling, at->tile, ++at->row);

@@ -12,6 +12,9 @@ typedef struct {
     int32_t entries;
 } Record;
 
+/* The number of records in an output, or in the beginning of one. */
+int64_t records_count(const Buffer *output);
+
 /* Some rows of one comparison's result: those of places `begin` to `end` - 1 among the members of
  * the tiling's rows. */
 typedef struct {

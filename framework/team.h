@@ -29,6 +29,10 @@ typedef struct {
      * then depend on its unit alone, and hold no pointer. */
     bool kept;
     bool stays; /* a kept output stays with the keeper, and `collect` gets no bytes */
+
+    /* Whether a long unit is kept in part too. `run` may then find in `output` what that held at
+     * some poll of an earlier run, and must go on from there. */
+    bool continues;
 } Job;
 
 typedef struct Team Team;

@@ -38,33 +38,36 @@ static otis_code find_kinds(const Dataset *dataset, int64_t base, int64_t count,
     return OTIS_OK;
 }
 
-/* A pair takes about the product of the loads of its spaces, in microseconds. */
-static double load_of(const Dataset *dataset, const Kinds *kinds, int64_t kind) {
-    double size = dataset->spaces[kind_leader(kinds, kind)].size;
-    return 0.5 + 0.04 * pow(size, 1.2);
+/* How much longer a pair takes than a single descent with fixed marginals. */
+static double effort_of(const Comparison *comparison) {
+    const otis_settings *settings = &comparison->settings;
+    if (comparison->metric->kind != METRIC_FUSED || settings->alpha == 0)
+        return 1;
+    double usual = settings->mass > 0 || settings->semi_relaxed ? 30 : 1;
+    return MAX(usual, (double)settings->starts);
 }
 
-static double total_load(const Dataset *dataset, const Kinds *kinds) {
+/* A pair takes about the product of the loads of its spaces, in microseconds. */
+static double load_of(const Tiling *tiling, const Kinds *kinds, int64_t kind) {
+    double size = tiling->dataset->spaces[kind_leader(kinds, kind)].size;
+    return (0.5 + 0.04 * pow(size, 1.2)) * sqrt(effort_of(tiling->comparison));
+}
+
+static double total_load(const Tiling *tiling, const Kinds *kinds) {
     double load = 0;
     for (int64_t kind = 0; kind < kinds->count; kind++)
-        load += load_of(dataset, kinds, kind);
+        load += load_of(tiling, kinds, kind);
     return load;
 }
 
-/* Runs of kinds, each of at most a given load or of a single kind. */
-typedef struct {
-    int64_t count;
-    int64_t *first;
-    double *load;
-} Bands;
-
-static otis_code cut_bands(const Dataset *dataset, const Kinds *kinds, double most, int64_t longest,
-                           Pool *pool, Bands *bands, otis_error *error) {
+/* A band has at most this load, or a single kind. */
+static otis_code cut_bands(Tiling *tiling, const Kinds *kinds, double most, int64_t longest,
+                           Bands *bands, otis_error *error) {
     *bands = (Bands){0};
-    ALLOCATE(pool, bands->first, kinds->count + 1, error);
-    ALLOCATE(pool, bands->load, kinds->count, error);
+    ALLOCATE(&tiling->pool, bands->first, kinds->count + 1, error);
+    ALLOCATE(&tiling->pool, bands->load, kinds->count, error);
     for (int64_t kind = 0; kind < kinds->count; kind++) {
-        double load = load_of(dataset, kinds, kind);
+        double load = load_of(tiling, kinds, kind);
         if (kind == 0 || bands->load[bands->count - 1] + load > most ||
             kind - bands->first[bands->count - 1] >= longest)
             bands->first[bands->count++] = kind;
@@ -114,8 +117,8 @@ otis_code tiling_build(const Comparison *comparison, const Dataset *dataset, Til
         TRY(find_kinds(dataset, comparison->first.count, comparison->second.count, pool,
                        &tiling->cols, error));
 
-    double row_load = total_load(dataset, &tiling->rows);
-    double col_load = total_load(dataset, &tiling->cols);
+    double row_load = total_load(tiling, &tiling->rows);
+    double col_load = total_load(tiling, &tiling->cols);
     double tile_cost = row_load * col_load / (tiling->square ? 2 : 1) / TILES_WANTED;
     tile_cost = MIN(MAX(tile_cost, LEAST_TILE_COST),
                     MAX(MOST_TILE_COST, tile_cost * TILES_WANTED / MOST_TILES));
@@ -124,13 +127,11 @@ otis_code tiling_build(const Comparison *comparison, const Dataset *dataset, Til
 
     /* Tiles are square, unless a short list leaves them narrow. */
     double side = sqrt(tile_cost);
-    Bands rows;
     Bands cols;
-    TRY(cut_bands(dataset, &tiling->rows, tile_cost / MIN(side, col_load), longest, pool, &rows,
-                  error));
-    TRY(cut_bands(dataset, &tiling->cols, tile_cost / MIN(side, row_load), longest, pool, &cols,
-                  error));
-    return cross_bands(tiling, rows, cols, error);
+    TRY(cut_bands(tiling, &tiling->rows, tile_cost / MIN(side, col_load), longest,
+                  &tiling->row_bands, error));
+    TRY(cut_bands(tiling, &tiling->cols, tile_cost / MIN(side, row_load), longest, &cols, error));
+    return cross_bands(tiling, tiling->row_bands, cols, error);
 }
 
 void tiling_free(Tiling *tiling) {

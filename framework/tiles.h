@@ -11,6 +11,13 @@ typedef struct {
     int64_t *members; /* numbers in the comparison */
 } Kinds;
 
+/* Runs of kinds, which are the sides of tiles. */
+typedef struct {
+    int64_t count;
+    int64_t *first; /* count + 1 */
+    double *load;
+} Bands;
+
 /* A rectangle of kinds. In a square tiling, only its pairs with row <= col count. */
 typedef struct {
     int64_t row_begin;
@@ -27,6 +34,7 @@ typedef struct {
     bool square; /* one list against itself, in a symmetric problem */
     Kinds rows;
     Kinds cols;
+    Bands row_bands;
     int64_t count;
     Tile *tiles; /* costliest first */
     double cost;

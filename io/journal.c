@@ -27,7 +27,7 @@ void journal_start(Journal *journal, const char *path, double sync_seconds) {
                          .started = true,
                          .descriptor = -1,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .closing = PTHREAD_COND_INITIALIZER};
+                         .wake = PTHREAD_COND_INITIALIZER};
 }
 
 /* A new file also needs its name synced. Not every file system can, and the next sync may. */
@@ -55,7 +55,7 @@ static void *sync_now_and_then(void *context) {
         clock_gettime(CLOCK_MONOTONIC, &due);
         double seconds = 1e-9 * (double)due.tv_nsec + MAX(journal->sync_seconds, 0.01);
         due = (struct timespec){due.tv_sec + (time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-        pthread_cond_clockwait(&journal->closing, &journal->lock, CLOCK_MONOTONIC, &due);
+        pthread_cond_clockwait(&journal->wake, &journal->lock, CLOCK_MONOTONIC, &due);
         if (!journal->stopping && synced < journal->size) {
             synced = journal->size;
             sync_unlocked(journal);
@@ -103,9 +103,13 @@ otis_code journal_append(Journal *journal, JournalPlace *place, const Buffer *by
     return report(journal, failure, error);
 }
 
+void journal_hasten(Journal *journal) {
+    pthread_cond_signal(&journal->wake);
+}
+
 otis_code journal_sync(Journal *journal, otis_error *error) {
     if (!journal->started || journal->descriptor < 0)
-        return OTIS_OK;
+        return report(journal, journal->failure, error);
     pthread_mutex_lock(&journal->lock);
     sync_unlocked(journal);
     int failure = journal->failure;
@@ -117,7 +121,7 @@ void journal_close(Journal *journal) {
     if (journal->started && journal->descriptor >= 0) {
         pthread_mutex_lock(&journal->lock);
         journal->stopping = true;
-        pthread_cond_signal(&journal->closing);
+        pthread_cond_signal(&journal->wake);
         pthread_mutex_unlock(&journal->lock);
         pthread_join(journal->syncer, NULL);
         close(journal->descriptor);

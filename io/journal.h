@@ -10,6 +10,7 @@
 typedef struct {
     uint64_t stage; /* these two are its key */
     int64_t unit;
+    int64_t unfinished; /* 1 if it holds only the beginning of the unit's output */
     int64_t offset;
     int64_t size;
 } JournalPlace;
@@ -23,7 +24,7 @@ typedef struct {
     int failure;    /* an errno, after which nothing more is appended */
     int64_t size;
     pthread_mutex_t lock;
-    pthread_cond_t closing;
+    pthread_cond_t wake;
     pthread_t syncer;
     bool stopping;
 } Journal;
@@ -35,6 +36,9 @@ void journal_start(Journal *journal, const char *path, double sync_seconds);
 /* Fills the offset and the size of `place`. Several threads may call it at once. */
 otis_code journal_append(Journal *journal, JournalPlace *place, const Buffer *bytes,
                          otis_error *error);
+
+/* Has the thread sync now, without waiting for it. */
+void journal_hasten(Journal *journal);
 
 /* Waits until all records are on the disk. */
 otis_code journal_sync(Journal *journal, otis_error *error);

@@ -1,40 +1,14 @@
 #include "framework/driver/checkpoint.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "core/clock.h"
 #include "core/hash.h"
-
-/* An item of the index. */
-typedef struct {
-    JournalPlace place;
-    JournalName journal;
-} Kept;
+#include "io/journal_index.h"
 
 static uint64_t stage_key(int64_t stage, int64_t units) {
     return hash_next(hash_next(0, stage), units);
-}
-
-static int compare_keys(const void *left, const void *right) {
-    const JournalPlace *x = left;
-    const JournalPlace *y = right;
-    if (x->stage != y->stage)
-        return x->stage < y->stage ? -1 : 1;
-    return (x->unit > y->unit) - (x->unit < y->unit);
-}
-
-static void sort_index(Checkpoint *checkpoint) {
-    if (checkpoint->index.size > 0)
-        qsort(checkpoint->index.data, checkpoint->index.size / sizeof(Kept), sizeof(Kept),
-              compare_keys);
-}
-
-/* In a sorted index. */
-static const Kept *find(const Checkpoint *checkpoint, uint64_t stage, int64_t unit) {
-    if (checkpoint->index.size == 0)
-        return NULL;
-    return bsearch(&(JournalPlace){stage, unit, 0, 0}, checkpoint->index.data,
-                   checkpoint->index.size / sizeof(Kept), sizeof(Kept), compare_keys);
 }
 
 static otis_code read_kept(const Checkpoint *checkpoint, const Kept *kept, Buffer *output,
@@ -49,10 +23,57 @@ typedef struct {
     const Job *job;
     uint64_t key;
     Buffer pending; /* their numbers */
+    Buffer begun;   /* an index of those that were kept in part */
 } Stage;
 
 static void stage_free(Stage *stage) {
     buffer_free(&stage->pending);
+    buffer_free(&stage->begun);
+}
+
+/* A unit in progress, which is kept in part whenever a checkpoint is due. */
+typedef struct {
+    Journal *journal;
+    JournalPlace place;
+    const Buffer *output;
+    const Poll *poll;
+    double due;
+} Draft;
+
+/* A journal remembers a failure, and reports it at the next record or sync. */
+static void keep_draft(Draft *draft) {
+    otis_error ignored;
+    if (draft->output->size > draft->place.size &&
+        journal_append(draft->journal, &draft->place, draft->output, &ignored) == OTIS_OK)
+        journal_hasten(draft->journal);
+}
+
+static bool poll_and_keep(void *context) {
+    Draft *draft = context;
+    if (draft->output->size > draft->place.size && clock_coarse_seconds() >= draft->due) {
+        keep_draft(draft);
+        draft->due = clock_coarse_seconds() + draft->journal->sync_seconds;
+    }
+    return poll_caller(draft->poll, NULL) == OTIS_OK;
+}
+
+static otis_code continue_unit(const Stage *stage, int64_t unit, int thread, const Poll *poll,
+                               Buffer *output, otis_error *error) {
+    const Kept *begun = journal_index_find(&stage->begun, stage->key, unit);
+    if (begun)
+        TRY(read_kept(stage->checkpoint, begun, output, error));
+    Journal *journal = &stage->checkpoint->journal;
+    Draft draft = {journal,
+                   {stage->key, unit, .unfinished = 1, .size = output->size},
+                   output,
+                   poll,
+                   clock_coarse_seconds() + journal->sync_seconds};
+    const Job *job = stage->job;
+    otis_code code =
+        job->run(job->context, unit, thread, &(Poll){poll_and_keep, &draft}, output, error);
+    if (code == OTIS_STOPPED)
+        keep_draft(&draft);
+    return code;
 }
 
 /* The output is the unit's own, unless that stays, and then a Kept. */
@@ -60,9 +81,10 @@ static otis_code run_and_keep(void *context, int64_t place, int thread, const Po
                               Buffer *output, otis_error *error) {
     const Stage *stage = context;
     const Job *job = stage->job;
-    Kept kept = {{stage->key, ((const int64_t *)stage->pending.data)[place], 0, 0},
-                 stage->checkpoint->name};
-    TRY(job->run(job->context, kept.place.unit, thread, poll, output, error));
+    int64_t unit = ((const int64_t *)stage->pending.data)[place];
+    Kept kept = {{.stage = stage->key, unit}, stage->checkpoint->name};
+    TRY(job->continues ? continue_unit(stage, unit, thread, poll, output, error)
+                       : job->run(job->context, unit, thread, poll, output, error));
     TRY(journal_append(&stage->checkpoint->journal, &kept.place, output, error));
     if (job->stays)
         output->size = 0;
@@ -93,11 +115,13 @@ static otis_code replay(Stage *stage, otis_error *error) {
     Checkpoint *checkpoint = stage->checkpoint;
     const Job *job = stage->job;
     SCOPED(buffer_free) Buffer output = {0};
-    sort_index(checkpoint);
+    journal_index_tidy(&checkpoint->index);
     checkpoint->units += job->units;
     for (int64_t unit = 0; unit < job->units; unit++) {
-        const Kept *kept = find(checkpoint, stage->key, unit);
-        if (!kept) {
+        const Kept *kept = journal_index_find(&checkpoint->index, stage->key, unit);
+        if (kept && kept->place.unfinished)
+            TRY(buffer_append(&stage->begun, kept, sizeof *kept, error));
+        if (!kept || kept->place.unfinished) {
             TRY(buffer_append(&stage->pending, &unit, sizeof unit, error));
             continue;
         }
@@ -117,6 +141,7 @@ static otis_code map_kept(const Team *team, const Job *job, otis_error *error) {
     Stage stage = {checkpoint, job, .key = stage_key(checkpoint->stages++, job->units)};
     TRY(team_agree(team, team->rank == 0 ? replay(&stage, error) : OTIS_OK, error));
     TRY(team_share(team, &stage.pending, error));
+    TRY(team_share(team, &stage.begun, error));
     Job rest = {.units = stage.pending.size / (int64_t)sizeof(int64_t),
                 .context = &stage,
                 .run = run_and_keep,
@@ -141,19 +166,14 @@ static otis_code list_journal(void *context, int64_t unit, int thread, const Pol
     (void)thread, (void)poll;
     const Survey *survey = context;
     JournalName name = ((const JournalName *)survey->names.data)[unit];
-    return journal_list(checkpoint_journal_path(survey->checkpoint->folder.text, name).text, output,
-                        error);
+    return journal_index_read(survey->checkpoint->folder.text, name, output, error);
 }
 
 static otis_code index_journal(void *context, int64_t unit, const Buffer *output,
                                otis_error *error) {
-    const Survey *survey = context;
-    for (int64_t k = 0; k < output->size / (int64_t)sizeof(JournalPlace); k++) {
-        Kept kept = {((const JournalPlace *)output->data)[k],
-                     ((const JournalName *)survey->names.data)[unit]};
-        TRY(buffer_append(&survey->checkpoint->index, &kept, sizeof kept, error));
-    }
-    return OTIS_OK;
+    (void)unit;
+    Checkpoint *checkpoint = ((const Survey *)context)->checkpoint;
+    return buffer_append(&checkpoint->index, output->data, output->size, error);
 }
 
 static uint64_t with_kernels(uint64_t fingerprint, const Kernels *kernels) {
@@ -223,14 +243,14 @@ otis_code checkpoint_open(Checkpoint *checkpoint, Team *team, const char *output
 otis_code checkpoint_share(Checkpoint *checkpoint, const Team *team, otis_error *error) {
     if (team->size > 1)
         TRY(team_agree(team, journal_sync(&checkpoint->journal, error), error));
-    sort_index(checkpoint);
+    journal_index_tidy(&checkpoint->index);
     return team_share(team, &checkpoint->index, error);
 }
 
 otis_code checkpoint_fetch(const Checkpoint *checkpoint, int64_t stage, int64_t units, int64_t unit,
                            Buffer *output, otis_error *error) {
-    const Kept *kept = find(checkpoint, stage_key(stage, units), unit);
-    if (!kept)
+    const Kept *kept = journal_index_find(&checkpoint->index, stage_key(stage, units), unit);
+    if (!kept || kept->place.unfinished)
         return ERROR(error, OTIS_FAILED, "%s: lacks a part of the result", checkpoint->folder.text);
     return read_kept(checkpoint, kept, output, error);
 }
@@ -238,6 +258,9 @@ otis_code checkpoint_fetch(const Checkpoint *checkpoint, int64_t stage, int64_t 
 otis_code checkpoint_close(Checkpoint *checkpoint, const Team *team, bool finished,
                            otis_error *error) {
     otis_code code = finished ? OTIS_OK : journal_sync(&checkpoint->journal, error);
+    /* Rank 0 alone would take long over thousands of journals. */
+    if (finished && checkpoint->journal.size > 0)
+        unlink(checkpoint->journal_path.text);
     journal_close(&checkpoint->journal);
     buffer_free(&checkpoint->index);
     code = team_agree(team, code, error);

@@ -3,14 +3,36 @@
 
 #include <math.h>
 
-enum { WINDOW_BYTES = 40 << 20, CELL_BYTES = sizeof(double) + 1 };
+static const int64_t LEAST_WINDOW_BYTES = 4 << 20;
+static const int64_t MOST_WINDOW_BYTES = 64 << 20;
 
 typedef struct {
     const Layer *layer;
     bool root;
-    int64_t height; /* of a window */
     Tally *tally;
+    int64_t count;
+    int64_t *ends; /* window k has places ends[k] to ends[k + 1] - 1 */
 } Windows;
+
+/* Windows end where bands of tiles do, so that a tile is read only once for its rows and once for
+ * its columns. A band that is too large is cut into equal parts. */
+static otis_code cut_windows(Windows *windows, Pool *pool, otis_error *error) {
+    const Tiling *tiling = &windows->layer->tiling;
+    int64_t rows = tiling->comparison->first.count;
+    int64_t row_bytes = comparison_cols(tiling->comparison) * (int64_t)(sizeof(double) + 1);
+    int64_t most = MAX(1, MOST_WINDOW_BYTES / row_bytes);
+    ALLOCATE(pool, windows->ends, rows + 1, error);
+    for (int64_t band = 1; band <= tiling->row_bands.count; band++) {
+        int64_t begin = windows->ends[windows->count];
+        int64_t height = tiling->rows.first[tiling->row_bands.first[band]] - begin;
+        if (height * row_bytes < LEAST_WINDOW_BYTES && begin + height < rows)
+            continue;
+        int64_t parts = (height + most - 1) / most;
+        for (int64_t part = 1; part <= parts; part++)
+            windows->ends[++windows->count] = begin + height * part / parts;
+    }
+    return OTIS_OK;
+}
 
 static otis_code write_window(const Windows *windows, const Window *window, Tally *tally,
                               otis_error *error) {
@@ -34,9 +56,7 @@ static otis_code build_window(void *context, int64_t unit, int thread, const Pol
     (void)thread;
     const Windows *windows = context;
     const Tiling *tiling = &windows->layer->tiling;
-    Window window = {tiling, unit * windows->height,
-                     MIN((unit + 1) * windows->height, tiling->comparison->first.count),
-                     .by_place = true};
+    Window window = {tiling, windows->ends[unit], windows->ends[unit + 1], .by_place = true};
     int64_t cells = (window.end - window.begin) * comparison_cols(tiling->comparison);
     SCOPED(pool_free) Pool pool = {0};
     SCOPED(buffer_free) Buffer records = {0};
@@ -65,10 +85,8 @@ static otis_code add_tally(void *context, int64_t unit, const Buffer *output, ot
 
 otis_code layer_write_values(const Team *team, const Layer *layer, bool root, Tally *tally,
                              otis_error *error) {
-    const Comparison *comparison = layer->tiling.comparison;
-    int64_t height = MAX(1, WINDOW_BYTES / (comparison_cols(comparison) * CELL_BYTES));
-    Windows windows = {layer, root, height, tally};
-    Job job = {(comparison->first.count + height - 1) / height, &windows, .run = build_window,
-               add_tally};
-    return team_map(team, &job, error);
+    SCOPED(pool_free) Pool pool = {0};
+    Windows windows = {layer, root, .tally = tally};
+    TRY(team_agree(team, cut_windows(&windows, &pool, error), error));
+    return team_map(team, &(Job){windows.count, &windows, .run = build_window, add_tally}, error);
 }

@@ -5,6 +5,7 @@ import itertools
 import os
 import resource
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -28,7 +29,8 @@ from experiments.reference.spaces import write_collection
 
 STOPPED = 75
 FOLDER = Path(f"{OUTPUT}.ckpt")
-JOB = "pairwise in.h5 --metric fgw --alpha 0,.5,1 --starts 6 --threads 1"
+HEADER = struct.Struct("6q")  # job, unit, unfinished, offset, size, checksum
+JOB = "pairwise in.h5 --metric fgw --alpha 0,.5,1 --starts 2 --threads 1"
 ENDLESS = f"pairwise in.h5 --metric gw --starts 300 --threads 1 -o {OUTPUT}"
 
 
@@ -50,6 +52,16 @@ def journal_bytes():
         except FileNotFoundError:
             continue
     return sum(sizes)
+
+
+def records(journal):
+    """The bytes of each record."""
+    data, found = journal.read_bytes(), []
+    while len(data) > HEADER.size:
+        end = HEADER.size + HEADER.unpack_from(data)[4]
+        found.append(data[HEADER.size : end])
+        data = data[end:]
+    return found
 
 
 def wait_for_journal(process, size):
@@ -206,6 +218,25 @@ def work_on_something_else_is_neither_used_nor_removed(change):
     OUTPUT.unlink()
     write_input()
     assert_resumes(expected)
+
+
+@tap.test_each([signal.SIGKILL, signal.SIGTERM])
+def a_long_tile_is_kept_in_part(signal_number):
+    """The estimate of a tile's cost leaves out the number of features, so this job is one tile."""
+    random = np.random.default_rng(0)
+    spaces = [samples.Space(6, features=random.random((6, 8000))) for _ in range(30)]
+    write_collection("in.h5", spaces)
+    job = "pairwise in.h5 --metric w --cost cityblock --plans --threads 1 --checkpoint-every 0.01"
+    expected = unbroken(job)
+    interrupt(f"{job} -o {OUTPUT}", signal_number, size=HEADER.size)
+    (journal,) = FOLDER.glob("*.journal")
+    first = records(journal)[-1]
+    interrupt(f"{job} -o {OUTPUT}", signal_number, size=journal_bytes() + HEADER.size)
+    (journal,) = set(FOLDER.glob("*.journal")) - {journal}
+    assert records(journal)[0].startswith(first)
+    assert len(records(journal)[0]) > len(first)
+    otis(f"{job} -o {OUTPUT}", ranks=2)
+    assert_identical(read(), expected)
 
 
 @tap.test

@@ -17,8 +17,8 @@ WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 OTIS_CFLAGS = -std=c11 -D_GNU_SOURCE -fopenmp -fPIC -fvisibility=hidden -ffp-contract=off \
               -fno-math-errno $(WARNINGS) $(INCLUDES) -DLAPACKE_LIBRARY='"$(LAPACKE_LIBRARY)"'
 LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -fopenmp -ldl -lm
-# GLPK ships no pkg-config file.
-DRIVER_LIBS = $(shell $(PKG_CONFIG) --libs $(DRIVER_PACKAGES)) -lglpk -fopenmp -ldl -lm
+# GLPK and libsvm ship no pkg-config file.
+DRIVER_LIBS = $(shell $(PKG_CONFIG) --libs $(DRIVER_PACKAGES)) -lglpk -lsvm -fopenmp -ldl -lm
 
 # Kernels are compiled once per instruction set.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
@@ -29,7 +29,7 @@ KERNEL_SOURCES = $(filter-out %/select.c,$(wildcard solvers/kernels/*.c))
 KERNEL_OBJECTS = $(foreach isa,$(ISAS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(isa).o))
 
 # libotis needs neither MPI, HDF5 nor GLPK; what does belongs to the driver.
-DRIVER_SOURCES = $(wildcard io/*.c framework/driver/*.c experiments/*.c)
+DRIVER_SOURCES = $(wildcard io/*.c framework/driver/*.c experiments/*.c experiments/*/*.c)
 LIBRARY_SOURCES = $(filter-out $(KERNEL_SOURCES),$(wildcard core/*.c solvers/*/*.c framework/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(KERNEL_OBJECTS)

@@ -17,6 +17,7 @@ BEGIN {
     adapter["^lapacke[.]h$"] = "solvers/gaussian/lapack.c"
     adapter["^yaml[.]h$"] = "io/yaml.c"
     adapter["^popt[.]h$"] = "cli/command.c"
+    adapter["^(libsvm/)?svm[.]h$"] = "experiments/classify/svm.c"
 }
 
 function complain(message) {

@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES = build-essential pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
                  libpetsc-real-dev libglpk-dev libopenblas-dev liblapacke-dev libpopt-dev \
-                 libxxhash-dev libyaml-dev
+                 libxxhash-dev libyaml-dev libsvm-dev
 TEST_PACKAGES = libcmocka-dev perl python3 python3-h5py python3-numpy
 LINT_PACKAGES = clang-format clang-tidy libomp-dev shellcheck
 

@@ -12,6 +12,9 @@
 /* Squares of values up to this, and their sums, stay finite. */
 static const double LARGEST_VALUE = 1e151;
 
+/* Where all values are below this, their squares lose their digits. */
+static const double LEAST_SCALE = 1e-152;
+
 static bool is_kept(const otis_space *space, const otis_settings *settings, int64_t point) {
     return !space->weights || space->weights[point] > 0 || settings->semi_relaxed;
 }
@@ -262,6 +265,16 @@ static otis_code check_magnitude(const double *values, int64_t rows, int64_t col
     return OTIS_OK;
 }
 
+static otis_code check_scale(const double *values, int64_t count, const char *what,
+                             otis_error *error) {
+    double largest = 0;
+    for (int64_t k = 0; k < count && largest < LEAST_SCALE; k++)
+        largest = MAX(largest, fabs(values[k]));
+    REQUIRE(largest == 0 || largest >= LEAST_SCALE, error,
+            "all of the %s are below %g in size: rescale the data", what, LEAST_SCALE);
+    return OTIS_OK;
+}
+
 static otis_code check_for_kl(const double *structure, int64_t size, otis_error *error) {
     for (int64_t k = 0; k < size * size; k++)
         REQUIRE(structure[k] >= 0, error,
@@ -289,11 +302,15 @@ static otis_code build_points(const otis_space *space, const otis_settings *sett
     if (outline.feature_dim > 0) {
         TRY(features_build(space, settings, features, error));
         TRY(check_magnitude(features, n, outline.feature_dim, "features", error));
+        if (settings->cost != OTIS_COST_CITYBLOCK)
+            TRY(check_scale(features, n * outline.feature_dim, "features", error));
     }
     if (outline.matrices > 0) {
         ALLOCATE(pool, structure, n * n, error);
         TRY(structure_build(space, settings, structure, error));
         TRY(check_magnitude(structure, n, n, "structure", error));
+        if (settings->loss == OTIS_LOSS_SQUARE)
+            TRY(check_scale(structure, n * n, "entries of the structure", error));
         if (settings->loss == OTIS_LOSS_KL)
             TRY(check_for_kl(structure, n, error));
     }

@@ -1,5 +1,6 @@
 #include "framework/pair.h"
 
+#include <math.h>
 #include <string.h>
 
 otis_code pair_solvers_init(PairSolvers *solvers, int threads, const Kernels *kernels,
@@ -51,6 +52,8 @@ static otis_code solve(struct PairSolver *solver, const Comparison *comparison, 
         plan_transpose(*origin.plan);
     TRY(comparison->metric->solve(&solver->work, order < 0 ? x : y, order < 0 ? y : x,
                                   &comparison->settings, origin, poll, solution, error));
+    REQUIRE(isfinite(solution->value), error,
+            "the value overflows: rescale the weights or the data");
     solver->multiplier = fused_multiplier(&solver->work.fused);
     if (order > 0) {
         const double *u = solution->u;

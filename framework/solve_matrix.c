@@ -77,7 +77,26 @@ static bool still_wanted(void *context) {
     return settings_go_on(&((const Run *)context)->task->comparison.settings, 0);
 }
 
+/* The simplex takes a speck of mass on a forbidden pair for rounding, which this is not. */
+static otis_code check_lines(const Run *run, bool rows, otis_error *error) {
+    const Cost *cost = &run->cost;
+    int32_t length = rows ? cost->cols : cost->rows;
+    for (int32_t line = 0; line < (rows ? cost->rows : cost->cols); line++) {
+        int32_t k = 0;
+        while (k < length && (rows ? cost_at(cost, line, k) : cost_at(cost, k, line)) == INFINITY)
+            k++;
+        REQUIRE(
+            k < length, error,
+            "%s: the inf entries leave no feasible plan: %s %d has a weight, but no finite cost "
+            "to a point that has one",
+            run->task->comparison.first.name, rows ? "row" : "column",
+            run->sides[!rows].points[line]);
+    }
+    return OTIS_OK;
+}
+
 static otis_code check_feasible(const Run *run, otis_error *error) {
+    const otis_settings *settings = &run->task->comparison.settings;
     Plan plan = run->found.plan;
     for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
         REQUIRE(cost_at(&run->cost, entry->row, entry->col) < INFINITY, error,
@@ -85,7 +104,11 @@ static otis_code check_feasible(const Run *run, otis_error *error) {
                 "cost[%d, %d], or another that is inf",
                 run->task->comparison.first.name, entry->mass, run->sides[0].points[entry->row],
                 run->sides[1].points[entry->col]);
-    REQUIRE(run->found.value < INFINITY, error,
+    if (settings->mass == 0)
+        TRY(check_lines(run, true, error));
+    if (settings->mass == 0 && !settings->semi_relaxed)
+        TRY(check_lines(run, false, error));
+    REQUIRE(isfinite(run->found.value), error,
             "%s: the inf entries leave no feasible plan, or the value overflows",
             run->task->comparison.first.name);
     return OTIS_OK;

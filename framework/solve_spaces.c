@@ -126,7 +126,7 @@ static otis_code check_memory(const Task *task, int threads, otis_error *error) 
     int32_t m = outlines[1].size;
     int64_t workers = task_descends(task) ? MIN(threads, MAX(1, settings->starts)) : 1;
     double solving = (double)workers * (task->comparison.metric->bytes(n, m, settings->alpha) +
-                                        (settings->mass > 0 ? partial_bytes(n, m) : 0));
+                                        fused_variant_bytes(n, m, settings));
     if (task->extras.bound)
         solving += bound_bytes(n, m, settings->alpha);
     return error_within(memory_require(prepared + MAX(scratch, solving), error), error,

@@ -15,7 +15,7 @@ static const double TOLERANCE = 1e-9;
  * hide any error in it. */
 static const double LARGEST_POTENTIAL = 1e3;
 
-enum { SAMPLED_COSTS = 1024 };
+enum { SAMPLED_COSTS = 1024, SAMPLED_ROWS = 15 };
 
 /* The share of |u_i| + |v_j| by which rounding may take u_i + v_j above a cost. */
 static double rounding_share(const Cost *cost) {
@@ -74,8 +74,23 @@ static int compare_sizes(const void *left, const void *right) {
     return compare_reals(left, right, 1);
 }
 
-/* The lower quartile of the sizes of the costs other than 0 and inf, which huge ones do not move.
- */
+/* The second lowest size of a cost in the row, other than 0. The lowest may be a point's to its
+ * copy. */
+static double near_cost(const Cost *cost, int32_t row) {
+    double lowest = INFINITY;
+    double second = INFINITY;
+    for (int32_t j = 0; j < cost->cols; j++) {
+        double size = fabs(cost_at(cost, row, j));
+        if (size > 0) {
+            second = MIN(second, MAX(lowest, size));
+            lowest = MIN(lowest, size);
+        }
+    }
+    return second;
+}
+
+/* The lower quartile of the sizes of the costs other than 0 and inf. Since most of them may be huge
+ * penalties, it is at most a million times the near cost of a typical row. */
 static double usual_cost(const Cost *cost) {
     double sizes[SAMPLED_COSTS] = {0};
     int count = 0;
@@ -87,7 +102,11 @@ static double usual_cost(const Cost *cost) {
             sizes[count++] = size;
     }
     qsort(sizes, count, sizeof *sizes, compare_sizes);
-    return sizes[count / 4];
+    double near[SAMPLED_ROWS];
+    for (int k = 0; k < SAMPLED_ROWS; k++)
+        near[k] = near_cost(cost, (int32_t)random_below(&random, cost->rows));
+    qsort(near, SAMPLED_ROWS, sizeof *near, compare_sizes);
+    return MIN(sizes[count / 4], 1e6 * near[SAMPLED_ROWS / 2]);
 }
 
 typedef struct {

@@ -20,6 +20,7 @@ typedef struct {
     bool semi_relaxed;
     bool seeking; /* a plan that avoids the forbidden pairs, whatever it costs */
     double leak;  /* the mass that rounding forces onto those */
+    double shift; /* taken off every cost, so that glp_simplex sees their differences */
     glp_prob *lp;
     double *mass; /* by node */
     double total; /* that is moved */
@@ -82,7 +83,7 @@ static void set_partial_masses(Program *program) {
 static double objective_of(const Program *program, double cost) {
     if (program->seeking)
         return cost == INFINITY;
-    return cost == INFINITY ? 0 : cost;
+    return cost == INFINITY ? 0 : cost - program->shift;
 }
 
 static otis_code include_arc(Program *program, int32_t row, int32_t col, otis_error *error) {
@@ -227,8 +228,17 @@ static otis_code include_promising_arcs(Program *program, bool exactly, otis_err
     return OTIS_OK;
 }
 
+static double nearest_to_zero(const LinearProblem *problem) {
+    double nearest = DBL_MAX;
+    for (int64_t k = 0; k < (int64_t)problem->rows * problem->cols; k++)
+        if (fabs(problem->cost[k]) < fabs(nearest))
+            nearest = problem->cost[k];
+    return fabs(nearest) < 1e300 ? nearest : 0;
+}
+
 static otis_code minimize(Program *program, const Poll *poll, Optimum *optimum, otis_error *error) {
     for (int exactly = 0; exactly <= 1; exactly++) {
+        program->shift = exactly ? 0 : nearest_to_zero(program->problem);
         for (int64_t before = -1; before < program->costs.size;) {
             before = program->costs.size;
             TRY(solve(program, exactly, optimum, error));

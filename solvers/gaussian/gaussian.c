@@ -7,7 +7,8 @@
 #include <string.h>
 
 typedef struct {
-    const double *mean;
+    const double *offset; /* of the mean from the first point, which keeps its digits */
+    double *mean;
     Dense factor;    /* F: each row is a principal axis, times its deviation, or 0 */
     double *spreads; /* those deviations */
 } Moments;
@@ -28,14 +29,14 @@ static Dense take(Pair *pair, int32_t rows, int32_t cols) {
     return matrix;
 }
 
-/* Returns the mean, and writes sqrt(a_i) (x_i - mean). */
+/* Returns the mean less x_0, and writes sqrt(a_i) (x_i - mean). */
 static double center(const Prepared *space, const double *x, double *out) {
     long double offset = 0;
     for (int32_t i = 0; i < space->size; i++)
         offset += space->weights[i] * (x[i] - x[0]);
     for (int32_t i = 0; i < space->size; i++)
         out[i] = sqrt(space->weights[i]) * (x[i] - x[0] - (double)offset);
-    return (double)(x[0] + offset);
+    return (double)offset;
 }
 
 otis_code gaussian_prepare(const Prepared *space, double *moments, otis_error *error) {
@@ -61,7 +62,10 @@ otis_code gaussian_prepare(const Prepared *space, double *moments, otis_error *e
 static Moments read_moments(Pair *pair, const Prepared *space) {
     int32_t count = MIN(space->size, pair->dim);
     const double *axes = space->moments + pair->dim + count;
-    Moments moments = {.mean = space->moments, .factor = take(pair, pair->rank, pair->dim)};
+    Moments moments = {.offset = space->moments, .factor = take(pair, pair->rank, pair->dim)};
+    moments.mean = take(pair, 1, pair->dim).values;
+    for (int64_t k = 0; k < pair->dim; k++)
+        moments.mean[k] = space->features[k * padded(space->size)] + moments.offset[k];
     moments.spreads = take(pair, pair->rank, 1).values;
     memcpy(moments.spreads, space->moments + pair->dim, count * sizeof(double));
     for (int64_t k = 0; k < pair->dim; k++)
@@ -78,7 +82,17 @@ static double squared_distance(const double *x, const double *y, int64_t count) 
     return sum;
 }
 
-static otis_code find_value(Pair *pair, double *value, otis_error *error) {
+static double between_means(const Pair *pair, const Prepared *x, const Prepared *y) {
+    double sum = 0;
+    for (int64_t k = 0; k < pair->dim; k++) {
+        double gap = (x->features[k * padded(x->size)] - y->features[k * padded(y->size)]) +
+                     (pair->sides[0].offset[k] - pair->sides[1].offset[k]);
+        sum += gap * gap;
+    }
+    return sum;
+}
+
+static otis_code find_trace_term(Pair *pair, double *value, otis_error *error) {
     const Moments *sides = pair->sides;
     Dense cross = take(pair, pair->rank, pair->rank);
     Dense right = take(pair, pair->rank, pair->rank);
@@ -90,8 +104,7 @@ static otis_code find_value(Pair *pair, double *value, otis_error *error) {
     Dense second = take(pair, pair->rank, pair->dim);
     lapack_multiply(pair->lapack, "TN", pair->left, sides[0].factor, first);
     lapack_multiply(pair->lapack, "NN", right, sides[1].factor, second);
-    *value = squared_distance(sides[0].mean, sides[1].mean, pair->dim) +
-             squared_distance(first.values, second.values, (int64_t)pair->rank * pair->dim);
+    *value = squared_distance(first.values, second.values, (int64_t)pair->rank * pair->dim);
     return OTIS_OK;
 }
 
@@ -102,23 +115,28 @@ static const double *gram(Pair *pair, Dense factor) {
     return product.values;
 }
 
-/* A deviation up to this is the rounding of the points or of the decomposition. */
-static double negligible_spread(const Pair *pair, const Moments *moments) {
+/* Whether the deviation along an axis is only the rounding of the points or of the decomposition.
+ */
+static bool is_flat(const Pair *pair, const Moments *moments, int32_t axis) {
+    double spread = moments->spreads[axis];
     double size = moments->spreads[0];
-    for (int32_t k = 0; k < pair->dim; k++)
-        size = MAX(size, fabs(moments->mean[k]));
-    return 64 * DBL_EPSILON * sqrt(pair->dim) * size;
+    for (int64_t k = 0; spread > 0 && k < pair->dim; k++)
+        size = MAX(size,
+                   fabs(moments->factor.values[k * pair->rank + axis] / spread * moments->mean[k]));
+    return spread <= 64 * DBL_EPSILON * sqrt(pair->dim) * size;
 }
 
 /* A = B' B, with B = diag(s)^1/2 U' (F0^+)'. */
 static GaussianMap find_map(Pair *pair) {
     const Moments *sides = pair->sides;
     int64_t cells = (int64_t)pair->rank * pair->dim;
-    double negligible = negligible_spread(pair, sides);
     Dense inverse = take(pair, pair->rank, pair->dim);
-    for (int64_t k = 0; k < cells; k++) {
-        double spread = sides[0].spreads[k % pair->rank];
-        inverse.values[k] = spread > negligible ? sides[0].factor.values[k] / spread / spread : 0;
+    for (int32_t axis = 0; axis < pair->rank; axis++) {
+        double spread = sides[0].spreads[axis];
+        if (is_flat(pair, sides, axis))
+            continue;
+        for (int64_t k = axis; k < cells; k += pair->rank)
+            inverse.values[k] = sides[0].factor.values[k] / spread / spread;
     }
     Dense root = take(pair, pair->rank, pair->dim);
     lapack_multiply(pair->lapack, "TN", pair->left, inverse, root);
@@ -145,7 +163,8 @@ otis_code gaussian_solve(Gaussian *work, const Prepared *x, const Prepared *y, d
     Pair pair = {&work->lapack, reals, .dim = (int32_t)dim, .rank = (int32_t)rank};
     pair.sides[0] = read_moments(&pair, x);
     pair.sides[1] = read_moments(&pair, y);
-    TRY(find_value(&pair, value, error));
+    TRY(find_trace_term(&pair, value, error));
+    *value += between_means(&pair, x, y);
     if (map)
         *map = find_map(&pair);
     return OTIS_OK;

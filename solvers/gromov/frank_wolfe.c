@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { VERTICES_TO_BALANCE = 6 };
+enum { VERTICES_TO_BALANCE = 6, STEPS_BEFORE_PRODUCT = 32 };
 
 /* The plan P, as the gradient sees it. */
 typedef struct {
@@ -68,7 +68,7 @@ static otis_code find_descent(FrankWolfe *work, const Problem *problem, Standing
         *found = now.score - mixture_vertex(mixture, mixture->count)->score > allowed;
         return OTIS_OK;
     }
-    work->simplex.ceiling = INFINITY;
+    simplex_change_cost(&work->simplex);
     if (isinf(score)) {
         read_vertex(work);
         score = score_under(gradient, mixture, mixture->count, problem);
@@ -160,6 +160,11 @@ static otis_code begin(FrankWolfe *work, const Problem *problem, const Plan *sta
     return refresh(work, problem, error);
 }
 
+/* Whether the fast formula for the objective has lost too many digits. */
+static bool cancels(const FrankWolfe *work, Standing fast) {
+    return fast.objective < 1e-4 * fast.energy || work->simplex.basis.has_slight_weights;
+}
+
 /* One descent, which may go on after a change of formula. */
 typedef struct {
     Stopping stopping;
@@ -169,6 +174,27 @@ typedef struct {
     Standing now;
     bool unfinished;
 } Descent;
+
+/* Where the optimum is spread over nearly all pairs, it would take a vertex for every few of them.
+ * So a long descent that is still above the product plan goes on from that. Not if its value would
+ * have to be summed term by term, which is too slow for so many entries. */
+static otis_code try_product(FrankWolfe *work, const Problem *problem, Descent *descent,
+                             otis_error *error) {
+    if (!problem_is_plain(problem) || problem->direct)
+        return OTIS_OK;
+    Standing product = {.energy = descent->now.energy, .objective = problem_at_product(problem)};
+    if (product.objective >= descent->now.objective || cancels(work, product))
+        return OTIS_OK;
+    const Prepared *x = problem->x;
+    const Prepared *y = problem->y;
+    TRY(buffer_resize(&work->product, (int64_t)x->size * y->size * (int64_t)sizeof(Entry), error));
+    Plan plan = {0, work->product.data};
+    for (int32_t i = 0; i < x->size; i++)
+        for (int32_t j = 0; j < y->size; j++)
+            plan.entries[plan.count++] = (Entry){i, j, x->weights[i] * y->weights[j]};
+    descent->basis_score = -INFINITY;
+    return begin(work, problem, &plan, error);
+}
 
 /* Where the objective is convex the optimum lies inside a face, and single steps would zigzag among
  * its vertices. So once there are several, their weights are balanced after each step. */
@@ -190,6 +216,8 @@ static otis_code take_steps(FrankWolfe *work, const Problem *problem, Descent *d
             TRY(refresh(work, problem, error));
             descent->basis_score = -INFINITY;
         }
+        if (descent->steps == STEPS_BEFORE_PRODUCT)
+            TRY(try_product(work, problem, descent, error));
         TRY(poll_caller(poll, error));
     }
 }
@@ -203,9 +231,8 @@ otis_code frank_wolfe_descend(FrankWolfe *work, const Problem *problem, const Pl
     TRY(take_steps(work, problem, &descent, poll, error));
     Standing fast = descent.now;
     TRY(sum_mixture(work, problem, &solution->plan, error));
-    bool cancels = fast.objective < 1e-4 * fast.energy || work->simplex.basis.has_slight_weights;
     solution->value =
-        cancels ? problem_objective(problem, solution->plan, INFINITY) : fast.objective;
+        cancels(work, fast) ? problem_objective(problem, solution->plan, INFINITY) : fast.objective;
 
     /* The rounding of the fast formula may hide a gap above the tolerance. */
     if (!descent.unfinished && !problem->direct &&
@@ -230,4 +257,5 @@ void frank_wolfe_free(FrankWolfe *work) {
     gradient_free(&work->gradient);
     mixture_free(&work->mixture);
     partial_free(&work->partial);
+    buffer_free(&work->product);
 }

@@ -12,6 +12,7 @@ typedef struct {
     Gradient gradient;
     Mixture mixture;
     Partial partial;
+    Buffer product; /* the entries of a b' */
 } FrankWolfe;
 
 typedef struct {

@@ -40,7 +40,7 @@ otis_code linear_step_solve(Simplex *simplex, Partial *partial, const Problem *p
     }
     Cost cost = {partial->rows, partial->cols, .stored = gradient, .stride = padded(partial->cols)};
     partial_extend(partial, simplex->kernels, &cost);
-    simplex->ceiling = INFINITY;
+    simplex_change_cost(simplex);
     for (bool optimal = false;;) {
         TRY(simplex_round(simplex, partial->matrix, 0, poll, &optimal, error));
         Plan extended = basis_plan(&simplex->basis, vertex->entries);

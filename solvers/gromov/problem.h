@@ -67,3 +67,6 @@ static inline double problem_linear_term(const Problem *problem, Plan plan) {
 /* E(P), summed over the entries of the plan: quadratic in their number, but nothing cancels. Once
  * the sum reaches `enough`, it is returned as it stands. */
 double problem_objective(const Problem *problem, Plan plan, double enough);
+
+/* E(a b') of a plain problem, by the fast formula. */
+double problem_at_product(const Problem *problem);

@@ -51,6 +51,7 @@ static otis_code follow_gradient(Contest *contest, otis_error *error) {
         return descend_from(contest, &vertex, error);
     }
     bool optimal;
+    simplex_change_cost(&work->simplex);
     TRY(simplex_round(&work->simplex, work->gradient.current, 0, contest->poll, &optimal, error));
     return descend(contest, error);
 }
@@ -108,7 +109,6 @@ static otis_code start_from_product(Contest *contest, otis_error *error) {
     gradient_at_product(&work->gradient, contest->problem);
     if (contest->problem->plans == PLANS_BALANCED)
         simplex_start_corner(&work->simplex, NULL, NULL);
-    work->simplex.ceiling = INFINITY;
     return follow_gradient(contest, error);
 }
 
@@ -160,7 +160,6 @@ static otis_code first_start(Contest *contest, otis_error *error) {
 /* Each mirror image in full, and then random vertices. */
 static otis_code further_start(Contest *contest, int64_t start, otis_error *error) {
     Random random = random_stream(contest->settings->seed, start);
-    contest->work->frank_wolfe.simplex.ceiling = INFINITY;
     int64_t images = 1;
     for (int k = 0; k < MIRRORED_AXES; k++)
         images *= contest->leaning.likeliest.overlap[k] != 0 ? 2 : 1;

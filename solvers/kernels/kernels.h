@@ -98,10 +98,11 @@ typedef struct {
     _Alignas(64) uint32_t path[MASK_TREE_NODES / 32][MASK_TREE_NODES]; /* [slot / 32][node] */
     _Alignas(64) int32_t potential[MASK_TREE_NODES];
     _Alignas(64) int32_t cost[MASK_TREE_NODES * (MASK_TREE_NODES / 4 + 16)];
+    _Alignas(
+        64) int64_t flow[MASK_TREE_NODES];    /* distinct multiples of that count, plus the slot */
     uint32_t row_below[MASK_TREE_NODES / 32]; /* slots whose row is the end far from the root */
-    int32_t *row;                             /* by slot; these three are the basis's own */
+    int32_t *row;                             /* by slot; these two are the basis's own */
     int32_t *col;
-    int64_t *flow; /* padded; distinct multiples of MASK_TREE_NODES, plus the slot */
 } MaskTree;
 
 typedef struct {

@@ -28,19 +28,35 @@ static double weight_of(const Basis *basis, int32_t node) {
     return node < marginals->cols ? marginals->b[node] : marginals->a[node - marginals->cols];
 }
 
-/* Rounds the weights to as many bits as the flows can spare. Each passes its error on to the
- * next, so that runs of them stay true. The heaviest node, which it disturbs
- * least, makes up the difference and becomes the root. */
+static bool has_slight(const double *weights, int32_t count) {
+    int32_t slight = 0;
+    for (int32_t k = 0; k < count; k++)
+        slight += weights[k] < 1e-6;
+    return slight > 0;
+}
+
+/* At least 1. What it rounds off is carried. */
+static Flow round_units(double units, double *carry) {
+    if (units >= 0x1p62) {
+        *carry = 0;
+        return (Flow)units;
+    }
+    int64_t whole = MAX(1, (int64_t)(units + 0.5));
+    *carry = MAX(units - (double)whole, -1);
+    return whole;
+}
+
+/* Rounds the weights to as many bits as the flows can spare. Each passes its error on to the next,
+ * so that runs of them stay true. The heaviest node, which it disturbs least, makes up the
+ * difference and becomes the root. */
 static void round_weights(Basis *basis) {
-    double total = ldexp(1, 61 - basis->mass_shift);
+    double total = ldexp(1, (basis->fits_masks ? 61 : 125) - basis->mass_shift);
     int32_t cols = basis->marginals.cols;
-    int64_t excess = 0;
+    Flow excess = 0;
     double carry = 0;
     for (int32_t node = 0; node < basis->nodes; node++) {
         double units = weight_of(basis, node) * total + (node == cols ? 0 : carry);
-        basis->supply[node] = MAX(1, (int64_t)(units + 0.5));
-        basis->has_slight_weights |= weight_of(basis, node) < 1e7 * NEGLIGIBLE_MASS;
-        carry = MAX(units - (double)basis->supply[node], -1);
+        basis->supply[node] = round_units(units, &carry);
         excess += node < cols ? -basis->supply[node] : basis->supply[node];
         if (basis->supply[node] > basis->supply[basis->root])
             basis->root = node;
@@ -55,11 +71,13 @@ otis_code basis_reset(Basis *basis, Marginals marginals, otis_error *error) {
     basis->marginals = marginals;
     basis->nodes = rows + cols;
     basis->root = 0;
-    basis->has_slight_weights = false;
+    basis->has_slight_weights =
+        !marginals.uniform && (has_slight(marginals.a, rows) || has_slight(marginals.b, cols));
+    basis->fits_masks = basis->nodes <= MASK_TREE_NODES && !basis->has_slight_weights;
 
     /* A mask tree keeps slots in the low bits. Above them, the perturbation of up to `rows` steps
      * stays under half a unit of mass. */
-    int64_t step = basis->nodes <= MASK_TREE_NODES ? MASK_TREE_NODES : 1;
+    int64_t step = basis->fits_masks ? MASK_TREE_NODES : 1;
     basis->mass_shift = 65 - __builtin_clzll(step * rows);
     if (marginals.uniform) {
         for (int32_t node = 0; node < basis->nodes; node++)
@@ -67,26 +85,28 @@ otis_code basis_reset(Basis *basis, Marginals marginals, otis_error *error) {
     } else {
         round_weights(basis);
     }
+    int64_t unit = (int64_t)1 << basis->mass_shift;
     for (int32_t node = 0; node < basis->nodes; node++)
-        basis->supply[node] = (basis->supply[node] << basis->mass_shift) + (node < cols ? 0 : step);
+        basis->supply[node] = basis->supply[node] * unit + (node < cols ? 0 : step);
     basis->supply[cols - 1] += step * rows;
     return OTIS_OK;
 }
 
 void basis_start_corner(Basis *basis, const int32_t *row_order, const int32_t *col_order) {
-    const int64_t *row_supply = basis->supply + basis->marginals.cols;
+    const Flow *row_supply = basis->supply + basis->marginals.cols;
     int32_t i = 0;
-    int64_t sent = 0;
-    int64_t rows_before = 0; /* the supply of the rows before i, and of the columns before j */
-    int64_t cols_before = 0;
+    Flow sent = 0;
+    Flow rows_before = 0; /* the supply of the rows before i, and of the columns before j */
+    Flow cols_before = 0;
     for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
         int32_t row = basis->row[slot] = row_order ? row_order[i] : i;
         int32_t col = basis->col[slot] = col_order ? col_order[slot - i] : slot - i;
-        int64_t row_end = rows_before + row_supply[row];
-        int64_t col_end = cols_before + basis->supply[col];
-        int64_t row_ends_first = -(int64_t)(row_end < col_end);
-        basis->flow[slot] = MIN(row_end, col_end) - sent;
-        sent = MIN(row_end, col_end);
+        Flow row_end = rows_before + row_supply[row];
+        Flow col_end = cols_before + basis->supply[col];
+        Flow row_ends_first = (row_end - col_end) >> 127;
+        Flow end = col_end + ((row_end - col_end) & row_ends_first);
+        basis->flow[slot] = end - sent;
+        sent = end;
         rows_before += row_supply[row] & row_ends_first;
         cols_before += basis->supply[col] & ~row_ends_first;
         i -= (int32_t)row_ends_first;
@@ -134,7 +154,7 @@ static Plan uniform_plan(const Basis *basis, Entry *entries) {
     int32_t shift = basis->mass_shift;
     int64_t count = 0;
     for (int32_t slot = 0; slot < basis->nodes - 1; slot++) {
-        int64_t units = (basis->flow[slot] + ((int64_t)1 << (shift - 1))) >> shift;
+        int64_t units = ((int64_t)basis->flow[slot] + ((int64_t)1 << (shift - 1))) >> shift;
         entries[count] = (Entry){basis->row[slot], basis->col[slot], (double)units / total};
         count += units > 0;
     }

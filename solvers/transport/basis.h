@@ -8,8 +8,11 @@
 #include "core/memory.h"
 #include "core/plan.h"
 
-/* Flows round the weights, so a plan may be off by a mass of this size. */
+/* Weights come rounded, so a plan may be off by a mass of this size. */
 static const double NEGLIGIBLE_MASS = 1e-13;
+
+/* Wide enough to tell weights of 1e-30 from 0, as the tails of a histogram need. */
+typedef __int128 Flow;
 
 /* Positive weights, each list summing to 1. Borrowed while the basis is in use. */
 typedef struct {
@@ -25,13 +28,14 @@ typedef struct {
     Marginals marginals;
     int32_t nodes;
     int32_t root;
-    int64_t *supply; /* by node, in units of flow */
+    Flow *supply; /* by node, in units of flow */
     int32_t mass_shift;
-    bool has_slight_weights; /* so that the rounding of the others may be a large share of them */
+    bool has_slight_weights; /* which 64 bits of flow would round too coarsely */
+    bool fits_masks;         /* it is small, and its flows keep to the 64 bits of a mask tree */
 
     int32_t *row; /* by slot, of which there are nodes - 1 */
     int32_t *col;
-    int64_t *flow;
+    Flow *flow;
 
     /* The tree as it hangs from the root: set by basis_hang, and outdated by a pivot. */
     bool hung;

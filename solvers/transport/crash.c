@@ -19,7 +19,7 @@ typedef struct {
     double *potential;
     double *kernel; /* by arc */
     double *scale;  /* by node */
-    int64_t *unsent;
+    Flow *unsent;
     int32_t slots; /* filled so far */
     Pool pool;
 } Crash;
@@ -92,7 +92,7 @@ static otis_code run_sinkhorn(Crash *crash, otis_error *error) {
 }
 
 static inline void fill_arc(Crash *crash, int32_t row_node, int32_t col) {
-    int64_t flow = MIN(crash->unsent[row_node], crash->unsent[col]);
+    Flow flow = MIN(crash->unsent[row_node], crash->unsent[col]);
     if (flow == 0)
         return;
     Basis *basis = crash->basis;

@@ -12,12 +12,14 @@
 /* The best of so many arcs is tried. */
 enum { GROUP = 16 };
 
+static const Flow NO_LIMIT = (Flow)1 << 126;
+
 /* A node, with the arc to its parent. */
 typedef struct Link {
     int32_t parent;
     int32_t size; /* of the subtree */
-    int64_t flow;
     double cost;
+    Flow flow;
 } Link;
 
 static otis_code reserve(LinkTree *tree, int32_t nodes, otis_error *error) {
@@ -53,7 +55,7 @@ otis_code link_tree_load(LinkTree *tree, Basis *basis, const Cost *cost, double 
         if (node == tree->root)
             continue;
         double arc_cost = cost_at(cost, basis->row[up.slot], basis->col[up.slot]);
-        link[node] = (Link){up.parent, 1, basis->flow[up.slot], MIN(arc_cost, ceiling)};
+        link[node] = (Link){up.parent, 1, MIN(arc_cost, ceiling), basis->flow[up.slot]};
     }
     for (int32_t k = 0; k < tree->nodes - 1; k++)
         link[link[basis->order[k]].parent].size += link[basis->order[k]].size;
@@ -132,7 +134,7 @@ typedef struct {
     int32_t length;
     double gain;      /* the cost of the falling arcs, less that of the others */
     double magnitude; /* of the partial sums of `gain`, which bounds its rounding */
-    int64_t lowest;   /* falling flow */
+    Flow lowest;      /* falling flow */
     int32_t leaving;  /* its place on the path */
 } Path;
 
@@ -163,7 +165,7 @@ static inline void measure(const Link *link, Path *path) {
     }
 }
 
-static inline void push(Link *link, const Path *path, int32_t first, int64_t amount,
+static inline void push(Link *link, const Path *path, int32_t first, Flow amount,
                         int32_t size_change) {
     for (int32_t k = first; k < path->length; k++, amount = -amount) {
         link[path->nodes[k]].flow -= amount;
@@ -175,21 +177,21 @@ static inline void push(Link *link, const Path *path, int32_t first, int64_t amo
 static inline void rehang(Link *link, const Path *path, const Path *other, int32_t parent,
                           double cost) {
     int32_t moved = link[path->nodes[path->leaving]].size;
-    int64_t amount = path->lowest;
+    Flow amount = path->lowest;
     push(link, other, 0, amount, moved);
     push(link, path, path->leaving + 1, -amount, -moved);
-    Link next = {parent, moved, amount, cost};
+    Link next = {parent, moved, cost, amount};
     for (int32_t k = 0; k <= path->leaving; k++, amount = -amount) {
         Link old = link[path->nodes[k]];
         link[path->nodes[k]] = next;
-        next = (Link){path->nodes[k], moved - old.size, old.flow - amount, old.cost};
+        next = (Link){path->nodes[k], moved - old.size, old.cost, old.flow - amount};
     }
 }
 
 /* Brings the arc in if its cycle costs less than 0, beyond rounding. Returns whether it did. */
 static bool pivot(LinkTree *tree, Arc arc, int64_t *steps) {
-    Path from_row = {.nodes = tree->paths, .lowest = INT64_MAX};
-    Path from_col = {.nodes = tree->paths + tree->nodes, .lowest = INT64_MAX};
+    Path from_row = {.nodes = tree->paths, .lowest = NO_LIMIT};
+    Path from_col = {.nodes = tree->paths + tree->nodes, .lowest = NO_LIMIT};
     trace_cycle(tree->link, arc, &from_row, &from_col);
     *steps += from_row.length + from_col.length;
     measure(tree->link, &from_row);

@@ -17,16 +17,8 @@ static int64_t count_candidates(const Simplex *simplex) {
     return simplex->candidates.size / (int64_t)sizeof(Arc);
 }
 
-static double sum_basic_costs(const Simplex *simplex, const Cost *cost) {
-    const Basis *basis = &simplex->basis;
-    double sum = 0;
-    for (int32_t slot = 0; slot < basis->nodes - 1; slot++)
-        sum += cost_at(cost, basis->row[slot], basis->col[slot]);
-    return sum;
-}
-
-static otis_code pivot_on_candidates(Simplex *simplex, const Cost *cost, const Poll *poll,
-                                     bool *moved, otis_error *error) {
+static otis_code pivot_on_candidates(Simplex *simplex, const Poll *poll, bool *moved,
+                                     otis_error *error) {
     int64_t pivots = 0;
     TRY(link_tree_optimize(&simplex->link_tree, simplex->candidates.data, count_candidates(simplex),
                            MAX(simplex->pivots_left, 1), poll, &pivots, error));
@@ -35,7 +27,6 @@ static otis_code pivot_on_candidates(Simplex *simplex, const Cost *cost, const P
         simplex->pivots_left -= pivots;
         link_tree_store(&simplex->link_tree, &simplex->basis);
     }
-    simplex->basic_cost = sum_basic_costs(simplex, cost);
     return OTIS_OK;
 }
 
@@ -47,7 +38,7 @@ otis_code shortlist_extend(Simplex *simplex, const Cost *cost, double slack, con
         return OTIS_OK;
     TRY(scan_list(&simplex->scan, cost, MORE_PER_ROW, MORE_PER_COL, 0, &simplex->candidates,
                   error));
-    return pivot_on_candidates(simplex, cost, poll, moved, error);
+    return pivot_on_candidates(simplex, poll, moved, error);
 }
 
 /* The potentials of the rows that a coarse problem keeps. It is solved by this very simplex. */
@@ -77,7 +68,7 @@ static otis_code restart(Simplex *simplex, const Cost *cost, const Poll *poll, o
     TRY(scan_list(scan, cost, FIRST_PER_ROW, FIRST_PER_COL, INFINITY, &simplex->candidates, error));
     TRY(link_tree_load(&simplex->link_tree, &simplex->basis, cost, simplex->ceiling, error));
     bool moved;
-    return pivot_on_candidates(simplex, cost, poll, &moved, error);
+    return pivot_on_candidates(simplex, poll, &moved, error);
 }
 
 static otis_code reprice_candidates(Simplex *simplex, const Cost *cost, const Poll *poll,
@@ -88,17 +79,18 @@ static otis_code reprice_candidates(Simplex *simplex, const Cost *cost, const Po
     for (int64_t k = 0; k < count_candidates(simplex); k++)
         arcs[k].cost = cost_at(cost, arcs[k].row_node - cost->cols, arcs[k].col);
     TRY(link_tree_load(&simplex->link_tree, &simplex->basis, cost, simplex->ceiling, error));
-    return pivot_on_candidates(simplex, cost, poll, moved, error);
+    return pivot_on_candidates(simplex, poll, moved, error);
 }
 
 otis_code shortlist_catch_up(Simplex *simplex, const Cost *cost, const Poll *poll, bool *moved,
                              otis_error *error) {
+    bool new_cost = simplex->new_cost;
+    simplex->new_cost = false;
     if (simplex->unsolved) {
         simplex->unsolved = false;
         *moved = true;
         TRY(solve_coarse(simplex, cost, poll, error));
         return restart(simplex, cost, poll, error);
     }
-    bool same_cost = simplex->basic_cost == sum_basic_costs(simplex, cost);
-    return same_cost ? OTIS_OK : reprice_candidates(simplex, cost, poll, moved, error);
+    return new_cost ? reprice_candidates(simplex, cost, poll, moved, error) : OTIS_OK;
 }

@@ -39,7 +39,6 @@ static void load_masks(Simplex *simplex) {
     MaskTree *tree = simplex->mask_tree;
     tree->row = basis->row;
     tree->col = basis->col;
-    tree->flow = basis->flow;
     int32_t slots = basis->nodes - 1;
     for (int32_t word = 0; word * 32 < slots; word++) {
         uint32_t *path = tree->path[word];
@@ -58,12 +57,13 @@ static void load_masks(Simplex *simplex) {
         tree->row_below[word] = row_below;
     }
     for (int32_t slot = 0; slot < slots; slot++)
-        basis->flow[slot] += slot;
+        tree->flow[slot] = (int64_t)basis->flow[slot] + slot;
 }
 
 void simplex_start_corner(Simplex *simplex, const int32_t *row_order, const int32_t *col_order) {
     basis_start_corner(&simplex->basis, row_order, col_order);
-    simplex->unsolved = true;
+    simplex->unsolved = simplex->basis.nodes > MASK_TREE_NODES;
+    simplex->candidates.size = 0;
     if (simplex_is_small(simplex))
         load_masks(simplex);
 }
@@ -96,6 +96,8 @@ static bool pivot_on_masks(Simplex *simplex, const Cost *cost, double slack) {
     int64_t pivots =
         simplex->kernels->mask_tree_pivot(simplex->mask_tree, &prices, range, simplex->pivots_left);
     simplex->pivots_left -= pivots;
+    for (int32_t slot = 0; slot < simplex->basis.nodes - 1; slot++)
+        simplex->basis.flow[slot] = simplex->mask_tree->flow[slot];
     return pivots > 0;
 }
 

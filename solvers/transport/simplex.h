@@ -6,6 +6,8 @@
  * to the next, and there is no cap on them unless the caller sets one. */
 #pragma once
 
+#include <math.h>
+
 #include "solvers/transport/link_tree.h"
 
 /* A workspace. Set `kernels` and zero the rest. */
@@ -14,7 +16,7 @@ typedef struct {
     int threads;         /* that may share the pricing of a large problem; 0 is 1 */
     Basis basis;         /* the caller starts it, and may keep it from one cost to the next */
     int64_t pivots_left; /* the caller may lower it after simplex_reset */
-    double ceiling;      /* on basic costs: rounds lower it, and a new cost needs INFINITY */
+    double ceiling;      /* on basic costs: rounds lower it */
 
     double *u; /* the potentials less their errors, so that a negative price is truly so */
     double *v;
@@ -25,8 +27,8 @@ typedef struct {
     LinkTree link_tree;
     Scan scan;
     Buffer candidates;
-    bool unsolved;     /* no round has followed the start */
-    double basic_cost; /* the sum over the basis after the last round, which betrays a new cost */
+    bool unsolved; /* no round has followed the start, which a coarser problem is to improve */
+    bool new_cost; /* no round has followed simplex_change_cost */
 
     Entry *entries;
     Scratch matrix; /* for transport_solve */
@@ -38,9 +40,15 @@ typedef struct {
 otis_code simplex_reset(Simplex *simplex, Marginals marginals, otis_error *error);
 void simplex_start_corner(Simplex *simplex, const int32_t *row_order, const int32_t *col_order);
 
+/* Must come between two rounds on different costs. */
+static inline void simplex_change_cost(Simplex *simplex) {
+    simplex->ceiling = INFINITY;
+    simplex->new_cost = true;
+}
+
 /* Whether rounds need the costs as a padded matrix. */
 static inline bool simplex_is_small(const Simplex *simplex) {
-    return simplex->basis.nodes <= MASK_TREE_NODES;
+    return simplex->basis.fits_masks;
 }
 
 /* One round. Sets `optimal`, and leaves the basis alone, if its plan is within `slack` of the

@@ -172,4 +172,17 @@ def what_cannot_fit_is_refused_at_once(ranks):
     assert_refused(command_line(arguments, ranks), "500000 points", "GB of memory")
 
 
+@tap.test
+def a_large_mean_changes_no_gaussian_map():
+    random = np.random.default_rng(1)
+    offset = np.array([1.7e12, 0])
+    clouds = [random.normal(size=(50, 2)) * [1e3, spread] + offset for spread in (0.01, 0.02)]
+    far, near = (
+        solve(*(Space(50, coords=x - shift) for x in clouds), "--metric gaussian")
+        for shift in (0, offset)
+    )
+    assert_allclose(far.value, near.value, rtol=1e-10)
+    assert_allclose(far.map.matrix, near.map.matrix, rtol=1e-6)
+
+
 tap.run()

@@ -198,4 +198,24 @@ def a_variant_is_solved_resumed_and_verified(options):
     assert result.value == pairwise([X], f"--metric {options}", [Y]).values[0, 0]
 
 
+@tap.test
+def far_outliers_are_matched():
+    random = np.random.default_rng(0)
+    clouds = [Space(141, coords=np.r_[random.normal(size=(140, 2)), [[1e8, 0]]]) for _ in "ab"]
+    result = solve(*clouds, "--metric gw")
+    assert result.status == 0
+    assert dense(result)[-1, -1] == 1 / 141
+    assert result.value < 1
+
+
+@tap.test
+def an_optimum_that_is_spread_over_all_pairs():
+    """E(P) is a constant plus 2 |P|^2, which is least at the product plan."""
+    first, second = np.eye(150), 1 - np.eye(153)
+    result = solve(Space(150, structure=first), Space(153, structure=second), "--metric gw")
+    expected = first.mean() + second.mean() - 2 * first.mean() * second.mean()
+    assert_allclose(result.value, expected, rtol=1e-9)
+    assert_allclose(dense(result), 1 / (150 * 153))
+
+
 tap.run()

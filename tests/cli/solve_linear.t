@@ -17,6 +17,7 @@ from solving import (
     matrix_arguments,
     solve,
     solve_matrix,
+    space_arguments,
     verify,
 )
 
@@ -128,6 +129,8 @@ REFUSED = {
     "a negative weight": (K, [1, 1, -1, 1, 1], None, "a.npy", "weights[2]"),
     "an infinite weight": (K, None, [1, INF, 1, 1, 1], "b.npy", "weights[1]"),
     "no weight": (K, None, [0] * 5, "b.npy", "all 0"),
+    "a slight row, forbidden": ([[1, 1], [INF, INF]], [1, 1e-20], None, "no feasible plan", "row 1"),
+    "a slight column, forbidden": ([[1, INF], [1, INF]], None, [1, 1e-20], "column 1"),
     "too few weights": (K, [1, 2], None, "a.npy", "5 rows"),
 }
 
@@ -220,6 +223,80 @@ def a_semi_relaxed_matrix_sends_each_row_to_its_cheapest_column():
     result = solve_matrix(K, a, [1, 0, 1, 1, 1], "--semi-relaxed")
     assert_allclose(result.value, K.min(1) @ a / 8)
     verify()
+
+
+@tap.test
+def semi_relaxed_points_on_a_line_go_to_their_nearest():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=300_000), np.sort(random.normal(size=200_000).round(4))
+    result = solve(line(*x), line(*y), "--metric w --semi-relaxed")
+    right = np.searchsorted(y, x).clip(1, len(y) - 1)
+    assert_allclose(result.value, np.minimum((x - y[right]) ** 2, (x - y[right - 1]) ** 2).mean())
+
+
+def bell(places, centre, width):
+    return np.exp(-(((places - centre) / width) ** 2) / 2)
+
+
+def cost_on_line(places, a, b):
+    """Between the quantiles of two histograms."""
+    ends = [np.cumsum(weights / weights.sum()) for weights in (a, b)]
+    cuts = np.sort(np.concatenate([[0], *ends]))
+    middles = (cuts[1:] + cuts[:-1]) / 2
+    x, y = (places[np.searchsorted(end, middles).clip(max=len(places) - 1)] for end in ends)
+    return np.diff(cuts) @ (x - y) ** 2
+
+
+@tap.test_each([40, 200_000])
+def histograms_with_long_tails(bins):
+    places = np.linspace(-20, 20, bins)
+    a, b = bell(places, 0, 1), bell(places, 1, 1)
+    result = solve(line(*places, weights=a), line(*places, weights=b), "--metric w")
+    assert_allclose(result.value, cost_on_line(places, a, b), rtol=1e-10)
+    assert_allclose(result.plan.mass.sum(), 1, rtol=1e-14)
+    verify()
+
+
+@tap.test
+def images_with_long_tails():
+    """A product of two histograms moves along each axis as that histogram does."""
+    places = np.arange(64.0)
+    a, b = bell(places, 25, 2), bell(places, 40, 3)
+    grid = np.indices((64, 64)).reshape(2, -1).T.astype(float)
+    images = [Space(64 * 64, np.outer(side, side).ravel(), coords=grid) for side in (a, b)]
+    result = solve(*images, "--metric w")
+    assert_allclose(result.value, 2 * cost_on_line(places, a, b), rtol=1e-12)
+    verify()
+
+
+@tap.test_each([(size, weight) for size in (5, 300) for weight in (1e-12, 1e-14, 1e-18)])
+def slight_weights_behind_a_penalty_add_nothing(case):
+    size, weight = case
+    random = np.random.default_rng(1)
+    cost = np.full((size + 3, size + 3), 1e18)
+    cost[:size, :size], cost[size:, size:] = random.random((size, size)), random.random((3, 3))
+    heavy, slight = random.random(size), weight * random.random(3)
+    expected = solve_matrix(cost[:size, :size], heavy, heavy[::-1]).value
+    result = solve_matrix(cost, [*heavy, *slight], [*heavy[::-1], *slight[::-1]])
+    assert_allclose(result.value, expected, rtol=1e-9)
+
+
+@tap.test
+def a_slight_difference_of_weights_is_verified():
+    result = solve_matrix([[0, 1], [1, 0]], [1, 1e-10], [1, 3e-10])
+    assert_allclose(result.value, 2e-10, rtol=1e-9)
+    verify()
+
+
+@tap.test
+def values_beyond_the_range_of_numbers_are_refused():
+    heavy = [1e20] * 2
+    far = space_arguments(line(0, 1e149, weights=heavy), line(-1e149, -2e149, weights=heavy))
+    assert_refused(command_line(f"{far} --metric w --mass 2e20"), "overflows")
+    negative = matrix_arguments(np.full((2, 2), -1e300), heavy, heavy)
+    assert_refused(command_line(f"{negative} --mass 2e20"), "overflows")
+    near = space_arguments(line(0, 1e-200), line(0, 2e-200))
+    assert_refused(command_line(f"{near} --metric w --cost euclidean"), "rescale")
 
 
 tap.run()

@@ -17,9 +17,10 @@ ROWS, COLS = 520, 500
 
 def solve_large(kind, options="", **run):
     random = np.random.default_rng(1)
-    if kind in ("matrix", "huge entries"):
+    if kind in ("matrix", "huge entries", "mostly huge entries"):
         cost = random.random((ROWS, COLS))
-        cost[random.random(cost.shape) < 0.1] = np.inf if kind == "matrix" else 1e18
+        share = 0.9 if kind.startswith("mostly") else 0.1
+        cost[random.random(cost.shape) < share] = np.inf if kind == "matrix" else 1e18
         return solve_matrix(cost, options=options, **run)
     dim = 1 if kind == "line" else 3
     spaces = [Space(size, coords=random.normal(size=(size, dim))) for size in (ROWS, COLS)]
@@ -60,7 +61,7 @@ TAMPERINGS = {
 }
 
 
-@tap.test_each(["matrix", "huge entries", "cloud", "line"])
+@tap.test_each(["matrix", "huge entries", "mostly huge entries", "cloud", "line"])
 def the_certificate_passes_only_what_was_written(kind):
     solve_large(kind)
     said = verify().stdout

@@ -9,7 +9,7 @@
 
 static const Command *const COMMANDS[] = {&SOLVE_COMMAND,    &PAIRWISE_COMMAND, &VERIFY_COMMAND,
                                           &IMPORT_COMMAND,   &GENERATE_COMMAND, &INFO_COMMAND,
-                                          &CLASSIFY_COMMAND, &SWEEP_COMMAND};
+                                          &CLASSIFY_COMMAND, &SWEEP_COMMAND,    &COMPARE_COMMAND};
 
 const Command *command_find(const char *name) {
     for (int k = 0; k < COUNT_OF(COMMANDS); k++)

@@ -3,7 +3,8 @@
 BUILD_PACKAGES = build-essential pkg-config openmpi-bin libopenmpi-dev libhdf5-openmpi-dev \
                  libpetsc-real-dev libglpk-dev libopenblas-dev liblapacke-dev libpopt-dev \
                  libxxhash-dev libyaml-dev libsvm-dev
-TEST_PACKAGES = libcmocka-dev perl python3 python3-h5py python3-numpy
+TEST_PACKAGES = libcmocka-dev perl python3 python3-h5py python3-numpy time
+SLURM_PACKAGES = slurmctld slurmd slurm-client iproute2
 LINT_PACKAGES = clang-format clang-tidy libomp-dev shellcheck
 
 .PHONY: deps lint-deps

@@ -3,7 +3,7 @@
 
 SOURCE_FOLDERS = $(wildcard cli core experiments framework include io solvers tests)
 C_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]')
-SHELL_FILES = .ci/run $(shell find .ci make tests -name '*.sh')
+SHELL_FILES = .ci/run $(shell find .ci make tests -name '*.sh') $(wildcard jobs/*.slurm jobs/*.pbs)
 CHECKS = lint-format lint-tidy lint-warnings lint-shell lint-python lint-includes
 
 .PHONY: lint format $(CHECKS)

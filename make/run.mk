@@ -1,4 +1,4 @@
-# The targets that run otis: demo, test, sanitize and bench.
+# The targets that run otis: demo, test, test-slurm, sanitize and bench.
 
 # Open MPI on this machine alone: over shared memory and loopback, with more ranks than cores if
 # need be, and also in a container, which runs as root and may forbid reading another process.
@@ -7,7 +7,7 @@ LOCAL_MPI = OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
             OMPI_MCA_osc=sm,pt2pt OMPI_MCA_oob_tcp_if_include=lo \
             OMPI_MCA_btl_vader_single_copy_mechanism=none
 
-.PHONY: demo test test-programs sanitize bench
+.PHONY: demo test test-programs test-slurm sanitize bench
 
 DEMO = $(BUILD)/demo
 
@@ -21,7 +21,7 @@ demo: $(BUILD)/otis
 # make test [DATA=FOLDER] [TESTS='tests/cli/verify.t build/tests/solvers/test_simplex']
 #           [PROVE_FLAGS=-v]
 TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
-TESTS ?= $(wildcard tests/cli/*.t) $(TEST_PROGRAMS)
+TESTS ?= $(wildcard tests/cli/*.t) tests/jobs/pbs.t $(TEST_PROGRAMS)
 PROVE_FLAGS ?= --jobs 2 --timer --failures
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(call objects,$(wildcard tests/support/*.c)) \
@@ -34,6 +34,11 @@ test-programs: $(TEST_PROGRAMS)
 test: $(BUILD)/otis $(filter $(TEST_PROGRAMS),$(TESTS))
 	@$(LOCAL_MPI) OTIS=$(abspath $<) $(if $(DATA),DATA=$(abspath $(DATA))) \
 	    prove --exec tests/run-test.sh $(PROVE_FLAGS) $(TESTS)
+
+test-slurm: $(BUILD)/otis
+	@make/apt-install.sh $(SLURM_PACKAGES)
+	@tests/jobs/with-slurm.sh env $(LOCAL_MPI) OTIS=$(abspath $<) \
+	    prove --exec tests/run-test.sh $(PROVE_FLAGS) tests/jobs/slurm.t
 
 # A report ends the program with a status that otis itself never uses.
 SANITIZE_CFLAGS = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined \

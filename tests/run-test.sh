@@ -5,7 +5,7 @@ set -euo pipefail
 case $1 in
 *.t)
     # Debian's Python, which has h5py; the first on PATH may not.
-    PYTHONPATH=$PWD exec "${TEST_PYTHON:-/usr/bin/python3}" "$1"
+    PYTHONPATH=$PWD:$PWD/tests/cli exec "${TEST_PYTHON:-/usr/bin/python3}" "$1"
     ;;
 *)
     # cmocka 1.1.5 reports a skip as "not ok", which TAP counts as a failure.

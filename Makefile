@@ -4,9 +4,11 @@ BUILD ?= build
 CFLAGS ?= -O3 -g
 PKG_CONFIG ?= pkg-config
 HDF5_PACKAGE ?= $(shell $(PKG_CONFIG) --exists hdf5-openmpi && echo hdf5-openmpi || echo hdf5)
+# Optional: without it there is no `otis sweep`.
+YAML_PACKAGE ?= $(shell $(PKG_CONFIG) --exists yaml-0.1 && echo yaml-0.1)
 
 LIBRARY_PACKAGES = libxxhash
-DRIVER_PACKAGES = $(LIBRARY_PACKAGES) ompi-c $(HDF5_PACKAGE) popt yaml-0.1
+DRIVER_PACKAGES = $(LIBRARY_PACKAGES) ompi-c $(HDF5_PACKAGE) popt $(YAML_PACKAGE)
 # Loaded at first use, not linked. Any library that has LAPACKE and BLAS will do.
 LAPACKE_LIBRARY ?= $(shell $(PKG_CONFIG) --variable=libdir lapacke)/liblapacke.so.3
 
@@ -53,6 +55,8 @@ $(BUILD)/obj/%.$(1).o: %.c Makefile | $(DEPS_FIRST)
 	$$(COMPILE) -DISA=$(1) $(ISA_FLAGS_$(1))
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+
+$(BUILD)/obj/io/yaml.o $(BUILD)/obj/io/yaml.tidy: private OTIS_CFLAGS += $(YAML_PACKAGE:%=-DHAVE_YAML)
 
 $(BUILD)/libotis.a: $(LIBRARY_OBJECTS)
 $(BUILD)/libdriver.a: $(call objects,$(DRIVER_SOURCES))

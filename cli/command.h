@@ -70,8 +70,7 @@ struct Command {
 };
 
 extern const Command SOLVE_COMMAND, PAIRWISE_COMMAND, VERIFY_COMMAND, IMPORT_COMMAND,
-    GENERATE_COMMAND, INFO_COMMAND;
-extern const Command SWEEP_COMMAND, COMPARE_COMMAND, CLASSIFY_COMMAND;
+    GENERATE_COMMAND, INFO_COMMAND, CLASSIFY_COMMAND, SWEEP_COMMAND, COMPARE_COMMAND;
 
 /* NULL if there is none of that name. */
 const Command *command_find(const char *name);

@@ -1,12 +1,15 @@
 /* otis sweep: a grid of data sets and options, each cell a chain of commands. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "cli/sweep_step.h"
 #include "cli/sweep_table.h"
 #include "core/text.h"
+#include "io/source.h"
 
 typedef struct {
     const char *folder;
@@ -94,6 +97,36 @@ static otis_code list_cells(const Request *request, otis_error *error) {
     return OTIS_OK;
 }
 
+/* `seen` holds the operands so far, as Variables. In a usage line, plain words are in lower case.
+ */
+static otis_code warn_of_step(const Sweep *sweep, const Step *step, Buffer *seen,
+                              otis_error *error) {
+    for (int k = 2; k < step->argc && !islower((unsigned char)*step->command->operands); k++) {
+        const char *operand = step->argv[k];
+        SCOPED(pool_free) Pool pool = {0};
+        Source source;
+        if (path_within(sweep->folder, operand) ||
+            variable_find(seen->data, seen->size / (int64_t)sizeof(Variable), operand))
+            continue;
+        TRY(buffer_append(seen, &(Variable){.name = operand}, sizeof(Variable), error));
+        if (source_parse(operand, &pool, &source, NULL) != OTIS_OK ||
+            access(source.path, F_OK) != 0)
+            fprintf(stderr, "otis: '%s' does not exist, so its cells will fail\n", operand);
+    }
+    return OTIS_OK;
+}
+
+/* At the start, and not hours later; the other cells are still worth running. */
+static otis_code warn_of_missing_inputs(const Request *request, otis_error *error) {
+    SCOPED(buffer_free) Buffer seen = {0};
+    for (int64_t k = 0; k < request->open_count; k++) {
+        const Cell *cell = request->sweep.cells + request->open_cells[k];
+        for (int step = 0; step < cell->step_count; step++)
+            TRY(warn_of_step(&request->sweep, cell->steps + step, &seen, error));
+    }
+    return OTIS_OK;
+}
+
 /* Collective, as a signal may reach only some of the ranks. */
 static otis_code heed_stop(const Team *team, otis_error *error) {
     return team_agree(team, *team->stop ? ERROR(error, OTIS_STOPPED, "stopped") : OTIS_OK, error);
@@ -174,6 +207,7 @@ static otis_code run_sweep(Invocation *invocation, otis_error *error) {
         return OTIS_OK;
     TRY(sweep_plan(invocation, request.folder, &request.sweep, error));
     TRY(team_agree(team, choose_cells(&request, error), error));
+    TRY(team_agree(team, leads ? warn_of_missing_inputs(&request, error) : OTIS_OK, error));
     if (request.dry_run)
         return leads ? list_cells(&request, error) : OTIS_OK;
     command_listen_for_stop(invocation, team);

@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "framework/metrics.h"
 
-/* Each word of a step is counted at what it takes in memory. */
+/* Each variable and each word of a step is counted at what it takes in memory. */
 enum { WORD_BYTES = 256, MOST_PLAN_MEGABYTES = 256 };
 
 typedef struct {
@@ -44,6 +44,13 @@ static void set_variable(Planner *planner, const char *name, const char *value) 
         planner->variables[place] = (Variable){name, value};
 }
 
+static otis_code count_word(Planner *planner, const char *word, int line, otis_error *error) {
+    planner->bytes += WORD_BYTES + (word ? (int64_t)strlen(word) : 0);
+    REQUIRE_AT(planner->bytes <= (int64_t)MOST_PLAN_MEGABYTES << 20, line, error,
+               "the cells together are over the limit of %d MB", MOST_PLAN_MEGABYTES);
+    return OTIS_OK;
+}
+
 static otis_code expand(Planner *planner, const YamlNode *node, const char **text,
                         otis_error *error) {
     SCOPED(pool_free) Pool scratch = {0};
@@ -53,10 +60,7 @@ static otis_code expand(Planner *planner, const YamlNode *node, const char **tex
     TRY(error_within(variables_expand(planner->variables, planner->variable_count, pattern,
                                       planner->pool, text, error),
                      error, "line %d", node->line));
-    planner->bytes += WORD_BYTES + (*text ? (int64_t)strlen(*text) : 0);
-    REQUIRE_AT(planner->bytes <= (int64_t)MOST_PLAN_MEGABYTES << 20, node->line, error,
-               "the commands of all cells are over the limit of %d MB", MOST_PLAN_MEGABYTES);
-    return OTIS_OK;
+    return count_word(planner, *text, node->line, error);
 }
 
 static otis_code read_operands(Planner *planner, const YamlNode *node, Step *step,
@@ -86,6 +90,10 @@ static otis_code read_settings(Planner *planner, const YamlNode *node, Step *ste
     return OTIS_OK;
 }
 
+static bool names_metric(const Setting *setting) {
+    return setting->is_text && strcmp(setting->option, "metric") == 0;
+}
+
 /* A metric is free text to the parser, and would be looked up only when its turn came. */
 static otis_code check_step(const Planner *planner, const Step *step, int line, otis_error *error) {
     Team alone = team_local(planner->invocation->team);
@@ -98,7 +106,7 @@ static otis_code check_step(const Planner *planner, const Step *step, int line, 
     for (int k = 0; k < step->setting_count; k++) {
         const Setting *setting = step->settings + k;
         const Metric *metric;
-        if (setting->is_text && strcmp(setting->option, "metric") == 0)
+        if (names_metric(setting))
             TRY(error_within(metric_find(setting->value, &metric, error), error, "line %d",
                              setting->line));
     }
@@ -119,11 +127,15 @@ static uint64_t hash_text(uint64_t seed, const char *text) {
     return hash_bytes(seed, text, (int64_t)strlen(text));
 }
 
+const char *path_within(const char *folder, const char *path) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length : NULL;
+}
+
 /* Without the sweep's folder, so that results have the same names in any. */
 static uint64_t hash_word(const Planner *planner, uint64_t seed, const char *word) {
-    size_t length = strlen(planner->folder);
-    bool inside = strncmp(word, planner->folder, length) == 0 && word[length] == '/';
-    return hash_text(seed + inside, inside ? word + length : word);
+    const char *rest = path_within(planner->folder, word);
+    return rest ? hash_text(seed + 1, rest) : hash_text(seed, word);
 }
 
 /* Options are summed, as their order means nothing. */
@@ -176,7 +188,7 @@ static otis_code name_files(Planner *planner, Step *step, otis_error *error) {
     for (int k = 2; k < step->argc; k++)
         files->inputs[files->input_count++] = step->argv[k];
     for (int k = 0; k < step->setting_count; k++)
-        if (step->settings[k].is_text)
+        if (step->settings[k].is_text && !names_metric(step->settings + k))
             files->inputs[files->input_count++] = step->settings[k].value;
 
     step->key = key_of(planner, step);
@@ -213,6 +225,8 @@ static otis_code read_cell(Planner *planner, Cell *cell, otis_error *error) {
     const YamlNode *steps = cell->grid.steps;
     REQUIRE_AT(steps->count <= SWEEP_MOST_STEPS, steps->line, error,
                "a cell is over the limit of %d steps", SWEEP_MOST_STEPS);
+    for (int64_t k = 0; k < cell->grid.count; k++)
+        TRY(count_word(planner, cell->grid.variables[k].value, steps->line, error));
     planner->cell = cell;
     planner->variable_count = planner->grid_count = cell->grid.count;
     memcpy(planner->variables, cell->grid.variables, cell->grid.count * sizeof(Variable));

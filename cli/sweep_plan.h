@@ -34,5 +34,8 @@ typedef struct {
  * owns the result. `folder` overrides that of the file, unless it is NULL. */
 otis_code sweep_plan(Invocation *invocation, const char *folder, Sweep *sweep, otis_error *error);
 
+/* The rest of a path that starts with this folder, from the slash on; else NULL. */
+const char *path_within(const char *folder, const char *path);
+
 /* How a step is run within the sweep's invocation. */
 Invocation step_invocation(const Step *step, const Invocation *sweep);

@@ -22,6 +22,13 @@ static void attempt_free(Attempt *attempt) {
     pool_free(&attempt->pool);
 }
 
+static otis_code complete_record(Attempt *attempt, Record *record, otis_error *error) {
+    const StepFiles *files = &attempt->step->files;
+    record->provisional = false;
+    TRY(headlines_read(files->result, &attempt->pool, &record->headlines, error));
+    return record_write(files, attempt->before, record, error);
+}
+
 static otis_code begin(Attempt *attempt, Turn *turn, otis_error *error) {
     const StepFiles *files = &attempt->step->files;
     turn->kind = TURN_BUSY;
@@ -32,11 +39,13 @@ static otis_code begin(Attempt *attempt, Turn *turn, otis_error *error) {
     TRY(record_read(files, true, &attempt->pool, &record, error));
     *turn = (Turn){record.status < STEP_PENDING ? TURN_SKIPPED : TURN_RAN,
                    record.status == STEP_NOT_CONVERGED};
-    if (turn->kind == TURN_SKIPPED)
+    if (turn->kind == TURN_SKIPPED && !record.provisional)
         return OTIS_OK;
+    TRY(step_prints(files, &attempt->before, error));
+    if (turn->kind == TURN_SKIPPED)
+        return complete_record(attempt, &record, error);
     command_say(attempt->sweep, "== %s: %s\n", attempt->label, attempt->step->command->name);
     fflush(stdout);
-    TRY(step_prints(files, &attempt->before, error));
     TRY(step_set_aside(files, &attempt->pool, &attempt->set_aside, error));
     if (attempt->set_aside)
         fprintf(stderr, "otis: %s is out of date, and is kept as %s\n", files->result,
@@ -47,9 +56,9 @@ static otis_code begin(Attempt *attempt, Turn *turn, otis_error *error) {
 
 static otis_code record_success(Attempt *attempt, Record *record, otis_error *error) {
     const StepFiles *files = &attempt->step->files;
-    if (files->result)
-        TRY(headlines_read(files->result, &attempt->pool, &record->headlines, error));
-    return record_write(files, attempt->before, record, error);
+    record->provisional = files->result != NULL;
+    TRY(record_write(files, attempt->before, record, error));
+    return record->provisional ? complete_record(attempt, record, error) : OTIS_OK;
 }
 
 /* `cause` holds the message of a step that failed. */

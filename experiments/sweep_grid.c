@@ -126,6 +126,7 @@ typedef struct {
 typedef struct {
     const YamlNode *root;
     YamlNode defaults;
+    Axis default_axes[SWEEP_MOST_VARIABLES]; /* of one value each */
     YamlNode grids;
     Variable *assigned;
     int assigned_count;
@@ -181,7 +182,7 @@ static otis_code find_steps(const Reading *reading, const YamlNode *grid, const 
     return OTIS_OK;
 }
 
-/* Fills `axes`, and the counts and steps of `cell`. A default is an axis of one value. */
+/* Fills `axes`, and the counts and steps of `cell`. */
 static otis_code read_axes(const Reading *reading, const YamlNode *grid, Axis *axes, GridCell *cell,
                            otis_error *error) {
     REQUIRE_AT(grid->kind == NODE_MAP, grid->line, error, "a grid holds lines of name: [values]");
@@ -195,12 +196,9 @@ static otis_code read_axes(const Reading *reading, const YamlNode *grid, Axis *a
         TRY(read_axis(reading, node, yaml_as_list(node), axes + cell->count++, error));
     }
     cell->own_count = cell->count;
-    for (int64_t k = 0; k < reading->defaults.count; k++) {
-        const YamlNode *node = reading->defaults.items + k;
-        if (!yaml_find(grid, node->key))
-            TRY(read_axis(reading, node, (YamlNode){.count = 1, .items = node},
-                          axes + cell->count++, error));
-    }
+    for (int64_t k = 0; k < reading->defaults.count; k++)
+        if (!yaml_find(grid, reading->default_axes[k].name))
+            axes[cell->count++] = reading->default_axes[k];
     return OTIS_OK;
 }
 
@@ -260,10 +258,20 @@ static otis_code read_sections(Reading *reading, Grids *grids, otis_error *error
     REQUIRE_AT(reading->grids.count > 0, reading->grids.line, error, "'grid' is empty");
     const YamlNode *defaults = yaml_find(root, "defaults");
     reading->defaults = defaults ? *defaults : ONE_CELL;
-    REQUIRE_AT(reading->defaults.kind == NODE_MAP, reading->defaults.line, error,
-               "'defaults' holds lines of name: value");
-    for (int64_t k = 0; k < reading->defaults.count; k++)
-        TRY(check_variable(reading, reading->defaults.items + k, root, error));
+    return OTIS_OK;
+}
+
+static otis_code read_defaults(Reading *reading, otis_error *error) {
+    const YamlNode *defaults = &reading->defaults;
+    REQUIRE_AT(defaults->kind == NODE_MAP && defaults->count <= SWEEP_MOST_VARIABLES,
+               defaults->line, error, "'defaults' holds up to %d lines of name: value",
+               SWEEP_MOST_VARIABLES);
+    for (int64_t k = 0; k < defaults->count; k++) {
+        const YamlNode *node = defaults->items + k;
+        TRY(check_variable(reading, node, reading->root, error));
+        TRY(read_axis(reading, node, (YamlNode){.count = 1, .items = node},
+                      reading->default_axes + k, error));
+    }
     return OTIS_OK;
 }
 
@@ -278,6 +286,7 @@ otis_code grids_read(const YamlNode *root, const char *const *assignments, int a
         TRY(read_assignment(&reading, assignments[assignment_count - 1 - k], reading.assigned + k,
                             error));
     ALLOCATE(pool, grids->cells, SWEEP_MOST_CELLS, error);
+    TRY(read_defaults(&reading, error));
     for (int64_t k = 0; k < reading.grids.count; k++)
         TRY(add_cells(&reading, reading.grids.items + k, grids, error));
     return OTIS_OK;

@@ -126,7 +126,7 @@ static otis_code load(const char *path, Pool *pool, Prints *prints, Record *reco
     TRY(hdf5_read_integer(file, "content", (int64_t *)&prints->content, error));
     TRY(hdf5_read_integer(file, "status", &status, error));
     REQUIRE(status >= STEP_DONE && status <= STEP_FAILED, error, "%s: is damaged", path);
-    *record = (Record){.status = (StepStatus)status};
+    *record = (Record){(StepStatus)status, .provisional = prints->content == 0};
     TRY(hdf5_read_real(file, "seconds", &record->seconds, error));
     TRY(hdf5_read_text(file, "message", pool, &record->message, error));
     if (!hdf5_has(file, "/names"))
@@ -172,8 +172,10 @@ otis_code record_write(const StepFiles *step, Prints before, const Record *recor
         return ERROR(error, OTIS_FAILED, "its input changed while it ran");
     unlink(failed.text);
     TRY(print_result(step, PRINT_STAMP, &prints.stamp, error));
-    prints.content = before.content;
-    TRY(print_result(step, PRINT_CONTENT, &prints.content, error));
+    if (!record->provisional) {
+        prints.content = before.content;
+        TRY(print_result(step, PRINT_CONTENT, &prints.content, error));
+    }
     return save(done.text, prints, record, error);
 }
 

@@ -20,6 +20,9 @@ typedef struct {
     double seconds;
     const char *message; /* of a failure */
     Headlines headlines;
+    /* Written the moment that a step ends, with no headlines or print of the content. Reading a
+     * large result for those takes a while, and a kill meanwhile must not cost the step. */
+    bool provisional;
 } Record;
 
 /* Of a step's inputs, taken before it runs. */

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "core/hash.h"
+#include "core/text.h"
 #include "io/descriptor.h"
 
 enum { BLOCK_BYTES = 1 << 20, ABSENT = 0 };
@@ -35,12 +36,13 @@ static uint64_t print_of_file(int folder, const char *name, char *block) {
     return print;
 }
 
-/* A sum, as the order of a listing is arbitrary. Editors and file managers leave hidden files. */
+/* A sum, as the order of a listing is arbitrary. */
 static uint64_t print_of_folder(DIR *listing, char *block) {
     uint64_t sum = 0;
     for (struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         const char *name = entry->d_name;
-        uint64_t print = *name == '.' ? ABSENT : print_of_file(dirfd(listing), name, block);
+        uint64_t print =
+            text_ends_with(name, ".txt") ? print_of_file(dirfd(listing), name, block) : ABSENT;
         if (print != ABSENT)
             sum += hash_bytes(print, name, (int64_t)strlen(name));
     }

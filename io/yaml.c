@@ -4,9 +4,39 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-#include <yaml.h>
 
 #include "core/text.h"
+
+otis_code yaml_load(const char *path, Buffer *bytes, otis_error *error) {
+    TRY(buffer_resize(bytes, YAML_MOST_BYTES + 1, error));
+    FILE *file = fopen(path, "rb");
+    REQUIRE(file, error, "%s: %s", path, strerror(errno));
+    bytes->size = (int64_t)fread(bytes->data, 1, YAML_MOST_BYTES + 1, file);
+    int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    REQUIRE(cause == 0, error, "%s: %s", path, strerror(cause));
+    REQUIRE(bytes->size <= YAML_MOST_BYTES, error, "%s: is over the limit of %d bytes", path,
+            YAML_MOST_BYTES);
+    return OTIS_OK;
+}
+
+const YamlNode *yaml_find(const YamlNode *map, const char *key) {
+    for (int64_t k = 0; map->kind == NODE_MAP && k < map->count; k++)
+        if (strcmp(map->items[k].key, key) == 0)
+            return map->items + k;
+    return NULL;
+}
+
+#ifndef HAVE_YAML
+
+otis_code yaml_to_tree(const Buffer *bytes, Pool *pool, YamlNode *root, otis_error *error) {
+    (void)bytes, (void)pool, (void)root;
+    return ERROR(error, OTIS_BAD_INPUT, "cannot be read: this otis was built without libyaml");
+}
+
+#else
+
+#include <yaml.h>
 
 /* The search for a duplicate key or an anchor is linear. */
 enum { MOST_KEYS = 1000, MOST_ANCHORS = 1000 };
@@ -32,19 +62,6 @@ static void reader_free(Reader *reader) {
     buffer_free(&reader->anchors);
 }
 
-otis_code yaml_load(const char *path, Buffer *bytes, otis_error *error) {
-    TRY(buffer_resize(bytes, YAML_MOST_BYTES + 1, error));
-    FILE *file = fopen(path, "rb");
-    REQUIRE(file, error, "%s: %s", path, strerror(errno));
-    bytes->size = (int64_t)fread(bytes->data, 1, YAML_MOST_BYTES + 1, file);
-    int cause = ferror(file) ? errno : 0;
-    fclose(file);
-    REQUIRE(cause == 0, error, "%s: %s", path, strerror(cause));
-    REQUIRE(bytes->size <= YAML_MOST_BYTES, error, "%s: is over the limit of %d bytes", path,
-            YAML_MOST_BYTES);
-    return OTIS_OK;
-}
-
 static int line_at(const Buffer *bytes, int64_t offset) {
     int line = 1;
     for (int64_t at = 0; at < MIN(offset, bytes->size); at++)
@@ -52,13 +69,29 @@ static int line_at(const Buffer *bytes, int64_t offset) {
     return line;
 }
 
-static bool line_has_tab(const Buffer *bytes, int wanted) {
+typedef struct {
+    char text[48];
+} Excerpt;
+
+static Excerpt start_of_line(const Buffer *bytes, int wanted) {
     const char *text = bytes->data;
-    int line = 1;
-    for (int64_t at = 0; at < bytes->size; line += text[at++] == '\n')
-        if (line == wanted && text[at] == '\t')
-            return true;
-    return false;
+    Excerpt excerpt = {""};
+    int64_t at = 0;
+    for (int line = 1; line < wanted && at < bytes->size; at++)
+        line += text[at] == '\n';
+    memcpy(excerpt.text, text + at, MIN(bytes->size - at, COUNT_OF(excerpt.text) - 1));
+    excerpt.text[strcspn(excerpt.text, "\r\n")] = '\0';
+    return excerpt;
+}
+
+/* Text copied from a web page has them, and YAML takes them for letters. */
+static otis_code refuse_hard_spaces(const Buffer *bytes, otis_error *error) {
+    const char *text = bytes->data;
+    for (int64_t at = 0; at + 1 < bytes->size; at++)
+        REQUIRE_AT(memcmp(text + at, "\xc2\xa0", 2) != 0 ||
+                       (at > 0 && !strchr(":-,\n", text[at - 1])),
+                   line_at(bytes, at), error, "has a no-break space; type a plain one");
+    return OTIS_OK;
 }
 
 static otis_code refuse_syntax(const Reader *reader, otis_error *error) {
@@ -74,8 +107,11 @@ static otis_code refuse_syntax(const Reader *reader, otis_error *error) {
     if (parser->context && start != line)
         text_append(error->message, sizeof error->message, ", %s from line %d", parser->context,
                     start);
-    if (line_has_tab(reader->bytes, line))
+    Excerpt excerpt = start_of_line(reader->bytes, line);
+    if (strchr(excerpt.text, '\t'))
         text_append(error->message, sizeof error->message, "; indent with spaces, not tabs");
+    else if (*excerpt.text)
+        text_append(error->message, sizeof error->message, "; the line starts '%s'", excerpt.text);
     return OTIS_BAD_INPUT;
 }
 
@@ -87,13 +123,6 @@ static otis_code advance(Reader *reader, otis_error *error) {
 
 static int current_line(const Reader *reader) {
     return (int)reader->event.start_mark.line + 1;
-}
-
-const YamlNode *yaml_find(const YamlNode *map, const char *key) {
-    for (int64_t k = 0; map->kind == NODE_MAP && k < map->count; k++)
-        if (strcmp(map->items[k].key, key) == 0)
-            return map->items + k;
-    return NULL;
 }
 
 static otis_code count_nodes(Reader *reader, int64_t nodes, otis_error *error) {
@@ -120,6 +149,7 @@ static otis_code read_scalar(Reader *reader, YamlNode *node, otis_error *error) 
     const char *text = (const char *)reader->event.data.scalar.value;
     REQUIRE_AT(strlen(text) == reader->event.data.scalar.length, node->line, error,
                "a value holds a NUL character");
+    TRY(count_nodes(reader, (int64_t)strlen(text) / YAML_NODE_BYTES, error));
     bool is_null = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                    (!*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
     node->kind = is_null ? NODE_NULL : NODE_TEXT;
@@ -220,6 +250,7 @@ static otis_code read_node(Reader *reader, int depth, YamlNode *node, otis_error
 
 /* Editors and templates leave a --- at either end, so empty documents do not count. */
 otis_code yaml_to_tree(const Buffer *bytes, Pool *pool, YamlNode *root, otis_error *error) {
+    TRY(refuse_hard_spaces(bytes, error));
     SCOPED(reader_free) Reader reader = {.bytes = bytes, .pool = pool};
     if (!yaml_parser_initialize(&reader.parser))
         return ERROR(error, OTIS_FAILED, "out of memory");
@@ -239,3 +270,5 @@ otis_code yaml_to_tree(const Buffer *bytes, Pool *pool, YamlNode *root, otis_err
     }
     return OTIS_OK;
 }
+
+#endif

@@ -4,8 +4,10 @@
 
 #include "core/memory.h"
 
-/* The count of nodes takes an alias as all that it stands for. */
+/* The count of nodes takes an alias as all that it stands for, and long text as a node for every
+ * YAML_NODE_BYTES. */
 enum { YAML_MOST_BYTES = 1 << 20, YAML_MOST_NODES = 100000, YAML_MOST_DEPTH = 20 };
+enum { YAML_NODE_BYTES = 64 };
 
 /* NODE_NULL is an empty value, ~ or null, without quotes. */
 typedef enum { NODE_NULL, NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;

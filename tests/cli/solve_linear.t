@@ -129,7 +129,13 @@ REFUSED = {
     "a negative weight": (K, [1, 1, -1, 1, 1], None, "a.npy", "weights[2]"),
     "an infinite weight": (K, None, [1, INF, 1, 1, 1], "b.npy", "weights[1]"),
     "no weight": (K, None, [0] * 5, "b.npy", "all 0"),
-    "a slight row, forbidden": ([[1, 1], [INF, INF]], [1, 1e-20], None, "no feasible plan", "row 1"),
+    "a slight row, forbidden": (
+        [[1, 1], [INF, INF]],
+        [1, 1e-20],
+        None,
+        "no feasible plan",
+        "row 1",
+    ),
     "a slight column, forbidden": ([[1, INF], [1, INF]], None, [1, 1e-20], "column 1"),
     "too few weights": (K, [1, 2], None, "a.npy", "5 rows"),
 }

@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 import samples
@@ -60,10 +61,50 @@ steps:
   - {solve: [$generate@0, $generate@$pick], metric: gw, root: yes}
   - verify
 """)
-    assert steps_run(sweep(ranks=ranks)) == 7
+    run = sweep(ranks=ranks)
+    assert steps_run(run) == 7
+    assert "does not exist" not in run.stderr
     for row in table():
         assert np.isclose(float(row["value_2"]), read(FOLDER / row["result"]).value)
         assert np.isclose(float(row["value_2"]) ** 2, float(row["value"]))
+
+
+@tap.test
+def the_table_has_the_accuracy_of_classify():
+    set_up("""\
+grid: {repeats: [4, 5]}
+steps:
+  - {generate: sbm, count: 30, size: 8, p-in: 0.5, p-out: 0.4}
+  - {pairwise: $result, metric: gw}
+  - {classify: $result, repeats: $repeats, folds: 3, c: [1, 10], gamma: 1, k: 1}
+""")
+    assert steps_run(sweep(ranks=2)) == 4
+    for row in table():
+        accuracy = read(FOLDER / row["result"]).accuracy
+        assert len(accuracy) == int(row["repeats"])
+        assert accuracy.std() > 0
+        assert np.isclose(float(row["accuracy_mean"]), accuracy.mean())
+        assert np.isclose(float(row["accuracy_std"]), accuracy.std())
+
+
+@tap.test_each(["TOY", "gw"])
+def the_folder_of_results_is_no_input(folder):
+    set_up("steps: [{pairwise: TOY, metric: gw}]")
+    samples.write_tu("TOY", samples.molecules([3, 4]))
+    assert [steps_run(sweep(f"-o {folder}")) for _ in range(2)] == [1, 0]
+
+
+@tap.test
+def a_record_that_a_kill_left_provisional_is_completed():
+    set_up()
+    sweep()
+    rows = table()
+    record = FOLDER / ".records" / rows[0]["result"].replace(".h5", ".done")
+    with h5py.File(record, "r+") as file:
+        file.attrs["content"] = 0
+        del file["names"], file["values"]
+    assert steps_run(sweep()) == 0
+    assert table() == rows
 
 
 @tap.test
@@ -191,6 +232,7 @@ def a_failed_cell_stops_no_other_and_loses_nothing(ranks):
     Path("a.h5").rename("away.h5")
     run = sweep(status=FAILED, ranks=ranks)
     assert run.stderr.count("pairwise failed") == 2
+    assert run.stderr.startswith("otis: 'a.h5' does not exist")
     assert column("status") == ["failed", "failed", "done", "done"]
     assert "a.h5" in column("message")[0]
     assert column("result")[0] == column("values_mean")[0] == ""
@@ -232,7 +274,7 @@ def wait_for_journal(process):
 @tap.test_each([(signal.SIGTERM, 0), (signal.SIGUSR1, 2), (signal.SIGKILL, 0)])
 def a_stopped_sweep_resumes_inside_a_cell(case):
     signal_number, ranks = case
-    set_up_long(40)
+    set_up_long(20)
     with started(command_line(f"sweep {FILE}", ranks=ranks)) as process:
         wait_for_journal(process)
         process.send_signal(signal_number)
@@ -243,7 +285,7 @@ def a_stopped_sweep_resumes_inside_a_cell(case):
     assert steps_run(sweep()) == 2
     resumed = read(FOLDER / column("result")[1])
     assert resumed.attrs["resumed_fraction"] > 0
-    otis("pairwise long.h5 --metric gw --starts 40 -o unbroken.h5")
+    otis("pairwise long.h5 --metric gw --starts 20 -o unbroken.h5")
     assert_identical(resumed, read("unbroken.h5"))
 
 
@@ -256,7 +298,7 @@ def the_time_limit_stops_a_sweep():
 
 @tap.test
 def input_that_changes_during_a_step_fails_it():
-    set_up_long(40)
+    set_up_long(20)
     with started(command_line(f"sweep {FILE} data=long")) as process:
         wait_for_journal(process)
         write_data("long")

@@ -65,6 +65,8 @@ REFUSED = {
     "a sweep in a sweep": ("verify", "sweep: grid.yaml", 11, "sweep"),
     "too many operands": ("verify", "verify: [a, b]", 11, "one too many"),
     "a tab": ("  wl: [", "\twl: [", 3, "tabs"),
+    "a no-break space": ("tol: ", "tol:\u00a0", 9, "no-break"),
+    "a fence": ("grid:", "```yaml\ngrid:", 1, "```yaml"),
     "an open bracket": ("[0, 2]", "[0, 2", 4, "line 3"),
     "a tag": ("fgw", "!!python/name:os.system", 6, "tags"),
     "a NUL": ("fgw", r'"fgw\0"', 6, "NUL"),
@@ -74,6 +76,13 @@ REFUSED = {
     "no steps": (GRID, "grid: {}", 1, "'steps'"),
     "steps with no dash": (GRID, "steps:\n  info: a.h5", 1, "list"),
     "an alias bomb": (GRID, BOMB, 15, "100000"),
+    "aliases of long text": (GRID, f"- &x {'x' * 60000}\n" + "- *x\n" * 200, 107, "100000"),
+    "long text in many cells": (
+        GRID,
+        f"labels: [p, q]\nsteps: [info: a]\ngrid: {{p: {'x' * 60000}, q: {list(range(9000))}}}",
+        2,
+        "256 MB",
+    ),
     "deep nesting": (GRID, "[" * 5000, 1, "20 levels"),
     "a huge grid": (
         "grid:",

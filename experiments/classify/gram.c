@@ -36,6 +36,24 @@ static void sum_excess(const Gram *gram, const Sample *sample, const double *mea
     }
 }
 
+static bool rows_agree(const SvmKernel *kernel, int32_t first, int32_t second) {
+    for (int32_t j = 0; j < kernel->cols; j++)
+        if (svm_kernel_row(kernel, first)[j].value != svm_kernel_row(kernel, second)[j].value)
+            return false;
+    return true;
+}
+
+static void find_twins(const Gram *gram, const double *means) {
+    for (int32_t i = 0; i < gram->kernel.cols; i++) {
+        const SvmEntry *entries = svm_kernel_row(&gram->kernel, i);
+        int32_t j = 0;
+        while (entries[j].value != entries[i].value || means[j] != means[i] ||
+               !rows_agree(&gram->kernel, i, j))
+            j++;
+        gram->twin[i] = j;
+    }
+}
+
 otis_code gram_fill(Gram *gram, const Sample *sample, double gamma, double scale,
                     otis_error *error) {
     int32_t rows = sample_size(sample) + sample->target_count;
@@ -45,9 +63,11 @@ otis_code gram_fill(Gram *gram, const Sample *sample, double gamma, double scale
     TRY(scratch_reserve(gram->scratch, (void *)&means, rows, sizeof *means, error));
     TRY(scratch_reserve(gram->scratch + 1, (void *)&gram->excess, size_product(rows, gram->classes),
                         sizeof(Excess), error));
+    TRY(scratch_reserve(gram->scratch + 2, (void *)&gram->twin, rows, sizeof(int32_t), error));
     for (int32_t row = 0; row < rows; row++)
         means[row] = fill_row(&gram->kernel, sample, row, gamma, scale);
     sum_excess(gram, sample, means);
+    find_twins(gram, means);
     return OTIS_OK;
 }
 

@@ -16,7 +16,8 @@ typedef struct {
     SvmKernel kernel;
     int32_t classes;
     Excess *excess; /* rows x classes */
-    Scratch scratch[2];
+    int32_t *twin;  /* by column: the first whose row is the same */
+    Scratch scratch[3];
 } Gram;
 
 /* The kernel is exp(-gamma D / scale) - 1. Weights sum to 0, so the constant changes no machine,

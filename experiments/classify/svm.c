@@ -1,7 +1,6 @@
 #include "experiments/classify/svm.h"
 
 #include <libsvm/svm.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,15 +51,13 @@ static void add_side(struct svm_problem *problem, const SvmKernel *kernel, RowLi
     }
 }
 
-static void take_model(Svm *svm, const struct svm_model *model, double c) {
+static void take_model(Svm *svm, const struct svm_model *model) {
     svm->count = model->l;
     svm->offset = model->rho[0];
-    svm->bounded = false;
     svm->unsettled = steps >= STEP_LIMIT;
     for (int32_t k = 0; k < svm->count; k++) {
         svm->support[k] = (int32_t)model->SV[k]->value - 1;
         svm->weights[k] = model->sv_coef[0][k];
-        svm->bounded |= fabs(svm->weights[k]) >= c;
     }
 }
 
@@ -78,7 +75,7 @@ otis_code svm_fit(Svm *svm, const SvmKernel *kernel, RowList positive, RowList n
                                        .C = c,
                                        .shrinking = 1};
     struct svm_model *model = svm_train(&problem, &parameters);
-    take_model(svm, model, c);
+    take_model(svm, model);
     svm_free_and_destroy_model(&model);
     return OTIS_OK;
 }

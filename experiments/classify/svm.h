@@ -37,7 +37,6 @@ typedef struct {
     int32_t *support;
     double *weights;
     double offset;
-    bool bounded;   /* some weight has reached C */
     bool unsettled; /* libsvm stopped at its limit of steps */
     Scratch scratch[4];
 } Svm;

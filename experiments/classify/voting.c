@@ -46,10 +46,10 @@ static double least_telling_c(const Voting *voting, int32_t larger, int32_t smal
     return (even ? 2 : 1) * SAFE_MARGIN / reach;
 }
 
-static otis_code fit_and_decide(Voting *voting, int32_t first, int32_t second, double c,
+static otis_code fit_and_decide(Voting *voting, const RowList sides[2], double c,
                                 otis_error *error) {
     const SvmKernel *kernel = &voting->gram.kernel;
-    TRY(svm_fit(&voting->svm, kernel, voting->members[first], voting->members[second], c, error));
+    TRY(svm_fit(&voting->svm, kernel, sides[0], sides[1], c, error));
     voting->effort.fits++;
     voting->effort.unsettled += voting->svm.unsettled;
     for (int32_t t = 0; t < voting->targets.count; t++)
@@ -57,14 +57,48 @@ static otis_code fit_and_decide(Voting *voting, int32_t first, int32_t second, d
     return OTIS_OK;
 }
 
+/* Equal rows act as one. The sum W of their weights lies in [-q C, p C], if p are in the first
+ * class and q in the second, and the objective has a kink at W = (p - q) C. */
+typedef struct Twins {
+    int32_t counts[2];
+    double weight;
+} Twins;
+
+/* Whether W has reached an end or a kink that moves with C. */
+static bool is_held_back(Twins twins, double c) {
+    int32_t own = twins.counts[twins.weight < 0];
+    int32_t other = twins.counts[twins.weight >= 0];
+    double limit = (own > other ? own - other : own) * c;
+    return twins.weight != 0 && fabs(twins.weight) >= (1 - 1e-9) * limit;
+}
+
+/* If C holds nothing back, f meets the optimality conditions of every larger C as well. */
+static bool suits_larger_c(const Voting *voting, const RowList sides[2], double c) {
+    const int32_t *twin = voting->gram.twin;
+    const Svm *svm = &voting->svm;
+    Twins *twins = voting->twins;
+    for (int side = 0; side < 2; side++)
+        for (int32_t k = 0; k < sides[side].count; k++)
+            twins[twin[sides[side].rows[k]]] = (Twins){0};
+    for (int side = 0; side < 2; side++)
+        for (int32_t k = 0; k < sides[side].count; k++)
+            twins[twin[sides[side].rows[k]]].counts[side]++;
+    for (int32_t k = 0; k < svm->count; k++)
+        twins[twin[svm->support[k]]].weight += svm->weights[k];
+    for (int32_t k = 0; k < svm->count; k++)
+        if (is_held_back(twins[twin[svm->support[k]]], c))
+            return false;
+    return true;
+}
+
 static int32_t *votes_of(const Voting *voting, int64_t c, int32_t target) {
     return voting->votes + (c * voting->targets.count + target) * voting->classes;
 }
 
-/* A machine with no weight at C meets the optimality conditions of every larger C as well. */
 static otis_code vote_on_pair(Voting *voting, int32_t first, int32_t second, RealList cs,
                               const Poll *poll, otis_error *error) {
-    int32_t lead = voting->members[first].count - voting->members[second].count;
+    const RowList sides[2] = {voting->members[first], voting->members[second]};
+    int32_t lead = sides[0].count - sides[1].count;
     double telling =
         lead > 0 ? least_telling_c(voting, first, second) : least_telling_c(voting, second, first);
     memset(voting->for_first, lead > 0, voting->targets.count);
@@ -72,8 +106,8 @@ static otis_code vote_on_pair(Voting *voting, int32_t first, int32_t second, Rea
     for (int64_t c = 0; c < cs.count; c++) {
         if (cs.values[c] >= known_below) {
             TRY(poll_caller(poll, error));
-            TRY(fit_and_decide(voting, first, second, cs.values[c], error));
-            known_below = voting->svm.bounded ? telling : INFINITY;
+            TRY(fit_and_decide(voting, sides, cs.values[c], error));
+            known_below = suits_larger_c(voting, sides, cs.values[c]) ? INFINITY : telling;
         }
         for (int32_t t = 0; t < voting->targets.count; t++)
             votes_of(voting, c, t)[voting->for_first[t] ? first : second]++;
@@ -89,6 +123,8 @@ otis_code voting_run(Voting *voting, const Sample *sample, int32_t fold, RealLis
     Scratch *scratch = voting->scratch;
     TRY(scratch_reserve(scratch + 3, (void *)&voting->for_first, targets, sizeof(bool), error));
     TRY(scratch_reserve(scratch + 4, (void *)&voting->votes, cells, sizeof(int32_t), error));
+    TRY(scratch_reserve(scratch + 5, (void *)&voting->twins, sample_size(sample), sizeof(Twins),
+                        error));
     memset(voting->votes, 0, cells * sizeof(int32_t));
     for (int32_t first = 0; first < voting->classes; first++)
         for (int32_t second = first + 1; second < voting->classes; second++)

@@ -20,8 +20,9 @@ typedef struct {
     RowList *members; /* by class: the rows trained on */
     bool *for_first;  /* by target: how the last machine voted */
     int32_t *votes;   /* values of C x targets x classes */
+    struct Twins *twins;
     Svm svm;
-    Scratch scratch[5];
+    Scratch scratch[6];
 } Voting;
 
 /* Lists the rows of `fold` in `targets`, and votes on them for each of `cs`, which increase, with

@@ -3,15 +3,17 @@
 #include "experiments/classify/voting.h"
 #include "tests/support/numbers.h"
 
-enum { SPACES = 44, TESTED = 12, STEPS = 70 };
+enum { SPACES = 44, TESTED = 12, STEPS = 40, CASES = 48 };
 
 /* Points on a line, the first `leading` in a class of their own that lies `gap` apart. At a power
- * above 2 the kernel is indefinite. */
+ * above 2 the kernel is indefinite. With a `step`, places are rounded to it, and so there are twins
+ * within the classes and across them. */
 typedef struct {
     int32_t leading;
     double gap;
     double power;
     double gamma;
+    double step;
 } Case;
 
 static Sample draw_sample(Case drawn, uint64_t seed, Pool *pool, Classes *classes, Split *split) {
@@ -21,6 +23,8 @@ static Sample draw_sample(Case drawn, uint64_t seed, Pool *pool, Classes *classe
     for (int i = 0; i < SPACES; i++) {
         given[i] = i >= drawn.leading;
         places[i] = places[i] + drawn.gap * (double)given[i];
+        if (drawn.step > 0)
+            places[i] = drawn.step * round(places[i] / drawn.step);
     }
     double *values = numbers_line(pool, places, SPACES);
     for (int k = 0; k < SPACES * SPACES; k++)
@@ -30,49 +34,67 @@ static Sample draw_sample(Case drawn, uint64_t seed, Pool *pool, Classes *classe
     return (Sample){classes, split, values, TESTED, split->test, values};
 }
 
-/* Returns the number of fits that the votes took. Past a machine with no weight at C, an indefinite
- * kernel may have other stationary points, so the comparison ends there. */
-static int64_t compare_with_plain_fits(Case drawn, uint64_t seed) {
+/* Returns the number of fits that the votes took. Decisions within `doubt` of 0 are not compared.
+ */
+static int64_t compare_with_plain_fits(Case drawn, uint64_t seed, RealList cs, double doubt) {
     SCOPED(pool_free) Pool pool = {0};
     SCOPED(voting_free) Voting voting = {0};
     SCOPED(svm_free) Svm plain = {0};
     Classes classes;
     Split split;
     Sample sample = draw_sample(drawn, seed, &pool, &classes, &split);
-    double cs[STEPS];
-    for (int k = 0; k < STEPS; k++)
-        cs[k] = 1e-3 * pow(1.2, k);
     assert_ok(gram_fill(&voting.gram, &sample, drawn.gamma, 1, &scratch_error));
-    assert_ok(voting_run(&voting, &sample, TEST_FOLD, (RealList){STEPS, cs}, NULL, &scratch_error));
+    assert_ok(voting_run(&voting, &sample, TEST_FOLD, cs, NULL, &scratch_error));
     const SvmKernel *kernel = &voting.gram.kernel;
-    for (int k = 0; k < STEPS && (k == 0 || plain.bounded || drawn.power <= 2); k++) {
-        assert_ok(
-            svm_fit(&plain, kernel, voting.members[0], voting.members[1], cs[k], &scratch_error));
+    const RowList *sides = voting.members;
+    for (int k = 0; k < cs.count; k++) {
+        assert_ok(svm_fit(&plain, kernel, sides[0], sides[1], cs.values[k], &scratch_error));
         for (int32_t t = 0; t < TESTED; t++) {
             double decision = svm_decide(&plain, kernel, voting.targets.rows[t]);
-            if (plain.bounded || fabs(decision) > 0.01)
+            if (fabs(decision) > doubt)
                 assert_int_equal(voting_winner(&voting, k, t), decision <= 0);
         }
     }
     return voting.effort.fits;
 }
 
-TEST(skipped_fits_would_have_voted_alike) {
+/* The share of the fits that were made, over many cases like `drawn`, with C from `low` to `high`.
+ */
+static double compare_many(Case drawn, double low, double high, double doubt) {
     const int32_t leadings[] = {6, 20, 22, 30};
     const double gammas[] = {0.01, 0.3, 10};
+    double cs[STEPS];
+    for (int k = 0; k < STEPS; k++)
+        cs[k] = low * pow(high / low, k / (STEPS - 1.0));
     int64_t fits = 0;
-    int64_t cases = 0;
-    for (int l = 0; l < COUNT_OF(leadings); l++)
-        for (int g = 0; g < COUNT_OF(gammas); g++)
-            for (int gap = 1; gap <= 9; gap += 4)
-                for (int power = 1; power <= 3; power++)
-                    fits += compare_with_plain_fits((Case){leadings[l], gap, power, gammas[g]},
-                                                    cases++);
-    assert_true(fits < cases * STEPS / 2);
+    for (int k = 0; k < CASES; k++) {
+        drawn.leading = leadings[k % COUNT_OF(leadings)];
+        drawn.gamma = gammas[k % COUNT_OF(gammas)];
+        fits += compare_with_plain_fits(drawn, k, (RealList){STEPS, cs}, doubt);
+    }
+    return (double)fits / (CASES * STEPS);
+}
+
+TEST(a_small_c_needs_no_fit_whatever_the_kernel) {
+    for (int power = 1; power <= 3; power++)
+        for (int gap = 1; gap <= 9; gap += 8)
+            assert_true(compare_many((Case){.gap = gap, .power = power}, 1e-3, 0.5, 1e-12) < 0.6);
+}
+
+TEST(a_large_c_needs_no_fit_once_it_holds_nothing_back) {
+    assert_true(compare_many((Case){.gap = 3, .power = 1}, 1, 1e4, 0.01) < 0.6);
+}
+
+TEST(nor_does_it_with_twins_in_opposite_classes) {
+    assert_true(compare_many((Case){.gap = 1, .power = 1, .step = 0.5}, 1, 1e4, 0.01) < 0.6);
 }
 
 int main(void) {
     svm_start();
-    const struct CMUnitTest tests[] = {cmocka_unit_test(skipped_fits_would_have_voted_alike)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_small_c_needs_no_fit_whatever_the_kernel),
+        cmocka_unit_test(a_large_c_needs_no_fit_once_it_holds_nothing_back),
+        cmocka_unit_test(nor_does_it_with_twins_in_opposite_classes),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@ output: thesis-results
 
 defaults:
   graphs: data/graphs
+  use: ~
   cost: ~
   wl: ~
   alpha: [0, 0.001, 0.01, 0.1, 0.5, 0.9, 1]
@@ -35,12 +36,16 @@ grid:
   - &nci1 {data: NCI1, wl: 0, alpha: 0.02, gamma: [[1, 3, 9]], c: [[1, 10, 100]], folds: 3}
   - {<<: *nci1, wl: [2, 4], alpha: 0}
 
+  # Not in the thesis, which compares Cuneiform's attributes only.
+  - {data: Cuneiform, use: labels}
+
   # Nothing on the nodes.
   - {data: [IMDB-BINARY, IMDB-MULTI], metric: gw, alpha: ~, folds: 5}
 
 steps:
   - pairwise: $graphs/$data
     metric: $metric
+    use: $use
     cost: $cost
     wl: $wl
     alpha: $alpha

@@ -10,7 +10,8 @@
 #include "core/hash.h"
 #include "core/sort.h"
 
-enum { GRID_SIZE = 15 };
+/* The output records each list in an attribute, which has little room. */
+enum { GRID_SIZE = 15, LONGEST_LIST = 1000 };
 
 static const char *const SCALING_NAMES[] = {"median", "max", "none", NULL};
 static const double USUAL_NEIGHBORS[] = {1, 3, 5, 7, 9, 15, 25};
@@ -86,6 +87,9 @@ static otis_code settle_protocol(Classification *run, Pool *pool, otis_error *er
     Protocol *protocol = &run->study.protocol;
     REQUIRE(protocol->repeats > 0 || run->queries_path, error,
             "--repeats 0 leaves nothing to do without --predict");
+    REQUIRE(MAX(MAX(protocol->cs.count, protocol->gammas.count), protocol->neighbors.count) <=
+                LONGEST_LIST,
+            error, "--c, --gamma and --k may each list at most %d values", LONGEST_LIST);
     for (int64_t k = 0; k < protocol->neighbors.count; k++)
         REQUIRE(protocol->neighbors.values[k] == floor(protocol->neighbors.values[k]), error,
                 "--k must be whole numbers, not %.15g", protocol->neighbors.values[k]);

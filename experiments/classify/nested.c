@@ -9,7 +9,7 @@
 typedef struct {
     Voting voting;
     Neighbors neighbors;
-    Scratch scratch[3];
+    Scratch scratch[2];
 } Worker;
 
 /* One kernel of one trial: the unit of the search. */
@@ -37,19 +37,6 @@ static void search_free(Search *search) {
             scratch_free(worker->scratch + k);
     }
     buffer_free(&search->cells);
-}
-
-static bool is_better(Choice x, Choice y) {
-    if (x.errors != y.errors)
-        return x.errors < y.errors;
-    if (x.layer != y.layer)
-        return x.layer < y.layer;
-    return x.gamma != y.gamma ? x.gamma < y.gamma : x.c_or_k < y.c_or_k;
-}
-
-static void keep_better(Choice *best, Choice other) {
-    if (is_better(other, *best))
-        *best = other;
 }
 
 /* With no targets: whatever chooses is given this, and so never sees a test space. */
@@ -83,24 +70,24 @@ static otis_code choose_k(Worker *worker, const Sample *sample, RealList counts,
     }
     *best = choices[0];
     for (int32_t k = 1; k < counts.count; k++)
-        keep_better(best, choices[k]);
+        choice_keep_better(best, choices[k]);
     return OTIS_OK;
 }
 
-static otis_code survey_layer(void *context, int64_t unit, int thread, const Poll *poll,
-                              void *result, otis_error *error) {
-    const Search *search = context;
+static otis_code survey_layer(const Turn *turn, otis_error *error) {
+    const Search *search = turn->context;
     const Study *study = search->study;
     Scaling scaling = study->protocol.scaling;
-    int32_t layer = (int32_t)(unit % study->layers);
-    Sample sample = training_sample(study, search->findings->trials + unit / study->layers, layer);
-    Survey *survey = result;
+    int32_t layer = (int32_t)(turn->unit % study->layers);
+    Sample sample =
+        training_sample(study, search->findings->trials + turn->unit / study->layers, layer);
+    Survey *survey = turn->result;
     survey->median = sample_quantile(&sample, 0.5);
     survey->scale = scaling == SCALE_MEDIAN ? survey->median
                     : scaling == SCALE_MAX  ? sample_quantile(&sample, 1)
                                             : 1;
-    return choose_k(search->workers + thread, &sample, study->protocol.neighbors, layer, poll,
-                    &survey->choice, error);
+    return choose_k(search->workers + turn->thread, &sample, study->protocol.neighbors, layer,
+                    turn->poll, &survey->choice, error);
 }
 
 static bool some_gamma_fits(RealList gammas, double distance) {
@@ -120,7 +107,7 @@ static otis_code survey_layers(Search *search, otis_error *error) {
         const Survey *survey = (const Survey *)results.data + unit;
         Trial *trial = findings->trials + unit / study->layers;
         trial->scales[unit % study->layers] = survey->scale;
-        keep_better(trial->choices + KNN, survey->choice);
+        choice_keep_better(trial->choices + KNN, survey->choice);
         findings->gamma_fits |=
             some_gamma_fits(study->protocol.gammas, survey->median / survey->scale);
     }
@@ -128,76 +115,20 @@ static otis_code survey_layers(Search *search, otis_error *error) {
 }
 
 /* The second and third stages: for each cell, its best C, if that beats the trial's best so far. */
-typedef struct {
-    Effort effort;
-    Choice choice;
-} Score;
-
-static void add_effort(Findings *findings, Effort effort) {
-    findings->effort.fits += effort.fits;
-    findings->effort.unsettled += effort.unsettled;
-}
-
-static otis_code fill_gram(Voting *voting, const Study *study, const Trial *trial,
-                           const Sample *sample, Choice choice, otis_error *error) {
-    return gram_fill(&voting->gram, sample, study->protocol.gammas.values[choice.gamma],
-                     trial->scales[choice.layer], error);
-}
-
-/* The values of C that may still win. Errors only grow, so one that is behind stays behind. */
-typedef struct {
-    int64_t count;
-    Choice *choices;
-    double *cs;
-} Field;
-
-static void drop_beaten(Field *field, RealList cs, Choice best) {
-    int64_t kept = 0;
-    for (int64_t k = 0; k < field->count; k++) {
-        if (!is_better(field->choices[k], best))
-            continue;
-        field->cs[kept] = cs.values[field->choices[k].c_or_k];
-        field->choices[kept++] = field->choices[k];
-    }
-    field->count = kept;
-}
-
-static void count_errors(const Field *field, const Voting *voting, const Sample *sample) {
-    for (int64_t k = 0; k < field->count; k++)
-        for (int32_t t = 0; t < voting->targets.count; t++)
-            field->choices[k].errors +=
-                voting_winner(voting, k, t) != sample_class(sample, voting->targets.rows[t]);
-}
-
-static otis_code score_cell(void *context, int64_t unit, int thread, const Poll *poll, void *result,
-                            otis_error *error) {
-    const Search *search = context;
+static otis_code score_cell(const Turn *turn, otis_error *error) {
+    const Search *search = turn->context;
     const Protocol *protocol = &search->study->protocol;
-    Cell cell = ((const Cell *)search->cells.data)[unit];
+    Cell cell = ((const Cell *)search->cells.data)[turn->unit];
     const Trial *trial = search->findings->trials + cell.trial;
-    Sample sample = training_sample(search->study, trial, cell.layer);
-    Scratch *scratch = search->workers[thread].scratch;
-    Voting *voting = &search->workers[thread].voting;
-    Field field = {.count = protocol->cs.count};
-    TRY(scratch_reserve(scratch, (void *)&field.choices, field.count, sizeof(Choice), error));
-    TRY(scratch_reserve(scratch + 2, (void *)&field.cs, field.count, sizeof(double), error));
-    for (int32_t k = 0; k < field.count; k++)
-        field.choices[k] = (Choice){0, cell.layer, cell.gamma, k};
-
-    Choice best = trial->choices[SVM];
-    voting->effort = (Effort){0};
-    drop_beaten(&field, protocol->cs, best);
-    if (field.count > 0)
-        TRY(fill_gram(voting, search->study, trial, &sample, field.choices[0], error));
-    for (int32_t fold = 0; fold < protocol->folds && field.count > 0; fold++) {
-        TRY(voting_run(voting, &sample, fold, (RealList){field.count, field.cs}, poll, error));
-        count_errors(&field, voting, &sample);
-        drop_beaten(&field, protocol->cs, best);
-    }
-    for (int64_t k = 0; k < field.count; k++)
-        keep_better(&best, field.choices[k]);
-    *(Score *)result = (Score){voting->effort, best};
-    return OTIS_OK;
+    Race race = {.sample = training_sample(search->study, trial, cell.layer),
+                 .folds = protocol->folds,
+                 .cs = protocol->cs,
+                 .gamma = protocol->gammas.values[cell.gamma],
+                 .scale = trial->scales[cell.layer],
+                 .kernel = {.layer = cell.layer, .gamma = cell.gamma},
+                 .best = trial->choices[SVM]};
+    return race_run(&race, &search->workers[turn->thread].voting, turn->poll, turn->notes,
+                    turn->result, error);
 }
 
 /* A lattice through the middle of the grid. It is scored first, to set a mark for the rest. */
@@ -226,8 +157,8 @@ static otis_code score_cells(Search *search, bool pilots, otis_error *error) {
     TRY(stage_run(search->team, &stage, &search->tracker, &results, error));
     for (int64_t unit = 0; unit < stage.units; unit++) {
         const Score *score = (const Score *)results.data + unit;
-        keep_better(search->findings->trials[cells[unit].trial].choices + SVM, score->choice);
-        add_effort(search->findings, score->effort);
+        choice_keep_better(search->findings->trials[cells[unit].trial].choices + SVM, score->best);
+        effort_add(&search->findings->effort, score->effort);
     }
     return OTIS_OK;
 }
@@ -251,20 +182,20 @@ static Sample test_sample(const Study *study, const Trial *trial, int32_t layer)
     return sample;
 }
 
-static otis_code predict_trial(void *context, int64_t unit, int thread, const Poll *poll,
-                               void *result, otis_error *error) {
-    const Search *search = context;
+static otis_code predict_trial(const Turn *turn, otis_error *error) {
+    const Search *search = turn->context;
     const Study *study = search->study;
-    const Trial *trial = search->findings->trials + unit;
-    Worker *worker = search->workers + thread;
-    Verdict *verdict = result;
+    const Trial *trial = search->findings->trials + turn->unit;
+    Worker *worker = search->workers + turn->thread;
+    Verdict *verdict = turn->result;
     Sample for_svm = test_sample(study, trial, trial->choices[SVM].layer);
     Sample for_knn = test_sample(study, trial, trial->choices[KNN].layer);
     RealList c = {1, study->protocol.cs.values + trial->choices[SVM].c_or_k};
     RealList k = {1, study->protocol.neighbors.values + trial->choices[KNN].c_or_k};
-    worker->voting.effort = (Effort){0};
-    TRY(fill_gram(&worker->voting, study, trial, &for_svm, trial->choices[SVM], error));
-    TRY(voting_run(&worker->voting, &for_svm, TEST_FOLD, c, poll, error));
+    double gamma = study->protocol.gammas.values[trial->choices[SVM].gamma];
+    TRY(gram_fill(&worker->voting.gram, &for_svm, gamma, trial->scales[trial->choices[SVM].layer],
+                  error));
+    TRY(voting_run(&worker->voting, &for_svm, TEST_FOLD, c, turn->poll, error));
     verdict->effort = worker->voting.effort;
     for (int32_t t = 0; t < trial->target_count; t++) {
         verdict->predictions[t][SVM] = voting_winner(&worker->voting, 0, t);
@@ -284,7 +215,7 @@ static otis_code predict_trials(Search *search, otis_error *error) {
     for (int64_t unit = 0; unit < stage.units; unit++) {
         const Verdict *verdict = (const Verdict *)((const char *)results.data + unit * size);
         const Trial *trial = findings->trials + unit;
-        add_effort(findings, verdict->effort);
+        effort_add(&findings->effort, verdict->effort);
         for (int32_t t = 0; t < trial->target_count; t++)
             for (int classifier = 0; classifier < CLASSIFIERS; classifier++)
                 trial->predictions[classifier][t] = verdict->predictions[t][classifier];
@@ -328,8 +259,9 @@ static otis_code require_memory(const Search *search, otis_error *error) {
     double spaces = study->classes.spaces;
     double kernel = spaces * spaces * (sizeof(SvmEntry) + sizeof(float));
     int threads = (int)MIN(search->team->threads, search->tracker.total);
-    return error_within(memory_require(kernel * threads, error), error,
-                        "the kernels of %d thread%s", threads, plural(threads));
+    double splits = (double)search->findings->count * spaces * 2 * sizeof(int32_t);
+    return error_within(memory_require(kernel * threads + splits, error), error,
+                        "the splits and the kernels of %d thread%s", threads, plural(threads));
 }
 
 static otis_code begin_search(Search *search, otis_error *error) {

@@ -1,7 +1,7 @@
 /* Nested cross-validation of an SVM and of k nearest neighbours. */
 #pragma once
 
-#include "experiments/classify/voting.h"
+#include "experiments/classify/race.h"
 #include "framework/team.h"
 
 typedef enum { SCALE_MEDIAN, SCALE_MAX, SCALE_NONE } Scaling;
@@ -29,15 +29,6 @@ typedef struct {
     otis_progress progress;
     void *progress_context;
 } Study;
-
-/* A point of a grid, by its places in the lists, and its errors in the inner folds. Among equal
- * errors the first point is the best: by layer, and then by gamma and C, or by k. */
-typedef struct {
-    int32_t errors;
-    int32_t layer;
-    int32_t gamma;
-    int32_t c_or_k;
-} Choice;
 
 enum { SVM, KNN, CLASSIFIERS };
 

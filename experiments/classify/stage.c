@@ -11,9 +11,12 @@ typedef struct {
 static otis_code run_unit(void *context, int64_t unit, int thread, const Poll *poll, Buffer *output,
                           otis_error *error) {
     const Stage *stage = ((const Gathering *)context)->stage;
-    TRY(buffer_resize(output, stage->result_size, error));
-    memset(output->data, 0, stage->result_size);
-    return stage->run(stage->context, unit, thread, poll, output->data, error);
+    SCOPED(pool_free) Pool pool = {0};
+    Turn turn = {stage->context, unit, thread, poll, .notes = output};
+    TRY(pool_allocate(&pool, (void *)&turn.result, stage->result_size, 1, error));
+    TRY(stage->run(&turn, error));
+    output->size = 0;
+    return buffer_append(output, turn.result, stage->result_size, error);
 }
 
 static otis_code store_result(void *context, int64_t unit, const Buffer *output,
@@ -41,7 +44,8 @@ otis_code stage_run(const Team *team, const Stage *stage, Tracker *tracker, Buff
                .run = run_unit,
                .collect = store_result,
                .tick = tracker->show ? show_progress : NULL,
-               .kept = true};
+               .kept = true,
+               .continues = true};
     int64_t size = size_product(stage->units, stage->result_size);
     TRY(team_agree(team, buffer_resize(results, size, error), error));
     TRY(team_map(team, &job, error));

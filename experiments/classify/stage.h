@@ -3,13 +3,21 @@
 
 #include "framework/team.h"
 
+/* What the work on one unit is given. */
+typedef struct {
+    void *context;
+    int64_t unit;
+    int thread;
+    const Poll *poll;
+    Buffer *notes; /* long work may append to them, and finds them again if it is resumed */
+    void *result;  /* zeroed */
+} Turn;
+
 typedef struct {
     int64_t units;
     int64_t result_size;
     void *context;
-    /* Like Job.run, into zeroed bytes. */
-    otis_code (*run)(void *context, int64_t unit, int thread, const Poll *poll, void *result,
-                     otis_error *error);
+    otis_code (*run)(const Turn *turn, otis_error *error);
 } Stage;
 
 /* Progress through the units of several stages. */

@@ -117,6 +117,7 @@ static otis_code vote_on_pair(Voting *voting, int32_t first, int32_t second, Rea
 
 otis_code voting_run(Voting *voting, const Sample *sample, int32_t fold, RealList cs,
                      const Poll *poll, otis_error *error) {
+    voting->effort = (Effort){0};
     TRY(list_rows(voting, sample, fold, error));
     int32_t targets = voting->targets.count;
     int64_t cells = size_product(cs.count * targets, voting->classes);

@@ -10,10 +10,14 @@ typedef struct {
     int64_t unsettled; /* of which so many reached its limit of steps */
 } Effort;
 
+static inline void effort_add(Effort *sum, Effort more) {
+    *sum = (Effort){sum->fits + more.fits, sum->unsettled + more.unsettled};
+}
+
 /* {0} is empty, and the room only grows. */
 typedef struct {
-    Gram gram; /* the caller fills it */
-    Effort effort;
+    Gram gram;     /* the caller fills it */
+    Effort effort; /* of the last run */
 
     RowList targets;
     int32_t classes;

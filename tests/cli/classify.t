@@ -262,6 +262,7 @@ BAD_INPUTS = {
     "too many folds": ({}, "--folds 12", "--folds"),
     "nothing to train on": ({}, "--test-share 1", "12 set aside"),
     "no repeats": ({}, "--repeats 0", "--predict"),
+    "a long list": ({}, "--c 1" + ",1" * 1000, "at most 1000"),
     "half a neighbour": ({}, "--k 1.5", "--k"),
     "a short file of classes": ({}, "--classes short.txt", "3 classes"),
     "columns of other names": ({"names": list("abcdefghijkl")}, "--predict queries.h5", "column 2"),
@@ -302,8 +303,8 @@ def ranks_threads_and_resumes_change_no_bit():
     expected = classify(layers, classes, f"{options} --threads 1")
     results = [classify(layers, classes, f"{options} --threads 3")]
     OUTPUT.unlink()
-    for size in (300, 1000, 1000):
-        kill_after(f"classify in.h5 {options} --threads 1 -o {OUTPUT}", size)
+    for size in (300, 3000, 3000, 3000):
+        kill_after(f"classify in.h5 {options} --threads 1 --checkpoint-every 0 -o {OUTPUT}", size)
     results.append(classify(layers, classes, f"{options} --threads 2", ranks=3))
     assert 0 < results[-1].attrs["resumed_fraction"] < 1
     for result in results:

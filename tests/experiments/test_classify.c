@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "experiments/classify/voting.h"
+#include "experiments/classify/race.h"
 #include "tests/support/numbers.h"
 
-enum { SPACES = 44, TESTED = 12, STEPS = 40, CASES = 48 };
+enum { SPACES = 44, TESTED = 12, FOLDS = 4, STEPS = 40, CASES = 48 };
 
 /* Points on a line, the first `leading` in a class of their own that lies `gap` apart. At a power
  * above 2 the kernel is indefinite. With a `step`, places are rounded to it, and so there are twins
@@ -30,7 +30,7 @@ static Sample draw_sample(Case drawn, uint64_t seed, Pool *pool, Classes *classe
     for (int k = 0; k < SPACES * SPACES; k++)
         values[k] = pow(values[k], drawn.power);
     assert_ok(classes_number(given, SPACES, pool, classes, &scratch_error));
-    assert_ok(split_draw(classes, TESTED, 2, random, pool, split, &scratch_error));
+    assert_ok(split_draw(classes, TESTED, FOLDS, random, pool, split, &scratch_error));
     return (Sample){classes, split, values, TESTED, split->test, values};
 }
 
@@ -89,12 +89,52 @@ TEST(nor_does_it_with_twins_in_opposite_classes) {
     assert_true(compare_many((Case){.gap = 1, .power = 1, .step = 0.5}, 1, 1e4, 0.01) < 0.6);
 }
 
+/* A race polls before each fit. This allows so many of them. */
+static bool count_down(void *context) {
+    int64_t *left = context;
+    return (*left)-- > 0;
+}
+
+TEST(a_race_goes_on_from_its_last_fold_and_ends_when_it_is_lost) {
+    SCOPED(pool_free) Pool pool = {0};
+    SCOPED(voting_free) Voting voting = {0};
+    SCOPED(buffer_free) Buffer notes = {0};
+    Classes classes;
+    Split split;
+    Race race = {draw_sample((Case){20, .gap = 1, .power = 2}, 0, &pool, &classes, &split),
+                 FOLDS,
+                 {3, (double[]){1, 3, 10}},
+                 .gamma = 1,
+                 .scale = 1,
+                 .best.errors = INT32_MAX};
+    race.sample.target_count = 0;
+    Score whole;
+    Score score;
+    assert_ok(race_run(&race, &voting, NULL, &notes, &whole, &scratch_error));
+    assert_int_equal(whole.effort.fits, 3 * FOLDS);
+
+    notes.size = 0;
+    int64_t left = 7;
+    Poll poll = {count_down, &left};
+    assert_int_equal(race_run(&race, &voting, &poll, &notes, &score, &scratch_error), OTIS_STOPPED);
+    left = 6;
+    assert_ok(race_run(&race, &voting, &poll, &notes, &score, &scratch_error));
+    assert_memory_equal(&score, &whole, sizeof score);
+
+    notes.size = 0;
+    race.best.errors = 1;
+    assert_ok(race_run(&race, &voting, NULL, &notes, &score, &scratch_error));
+    assert_int_equal(score.best.errors, 1);
+    assert_true(score.effort.fits < whole.effort.fits);
+}
+
 int main(void) {
     svm_start();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_c_needs_no_fit_whatever_the_kernel),
         cmocka_unit_test(a_large_c_needs_no_fit_once_it_holds_nothing_back),
         cmocka_unit_test(nor_does_it_with_twins_in_opposite_classes),
+        cmocka_unit_test(a_race_goes_on_from_its_last_fold_and_ends_when_it_is_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "solvers/transport/simplex.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "solvers/transport/shortlist.h"
@@ -114,19 +115,51 @@ static otis_code lowest_cost(Simplex *simplex, const Cost *cost, double *lowest,
     return OTIS_OK;
 }
 
+/* What the rounding of the weights is worth, by the potentials. */
+static double doubt_of_weights(const Simplex *simplex) {
+    const Marginals *marginals = &simplex->basis.marginals;
+    double sum = 0;
+    for (int32_t i = 0; i < marginals->rows; i++)
+        sum += marginals->a[i] * fabs(simplex->u[i]);
+    for (int32_t j = 0; j < marginals->cols; j++)
+        sum += marginals->b[j] * fabs(simplex->v[j]);
+    return 4 * DBL_EPSILON * sum;
+}
+
+static Range widened(Range range, double value) {
+    return (Range){MIN(range.low, value), MAX(range.high, value)};
+}
+
+/* Of the costs that the plan needs. Where two parts of a problem balance but for rounding, a speck
+ * of mass must cross between them, and may take whole points of slight weight. It does not count if
+ * its arc is forbidden, or is a penalty that costs no more than such rounding explains. */
+static Range costs_in_use(Simplex *simplex, const Cost *cost) {
+    Plan plan = basis_plan(&simplex->basis, simplex->entries);
+    const Entry *end = plan.entries + plan.count;
+    Range used = {INFINITY, -INFINITY};
+    for (const Entry *entry = plan.entries; entry < end; entry++)
+        if (entry->mass > NEGLIGIBLE_MASS)
+            used = widened(used, cost_at(cost, entry->row, entry->col));
+    double penalty = 1e3 * MAX(fabs(used.low), fabs(used.high));
+    double doubt = simplex->basis.has_slight_weights ? doubt_of_weights(simplex) : 0;
+    for (const Entry *entry = plan.entries; entry < end; entry++) {
+        if (entry->mass > NEGLIGIBLE_MASS)
+            continue;
+        double arc_cost = cost_at(cost, entry->row, entry->col);
+        if (arc_cost <= penalty ||
+            (arc_cost <= simplex->ceiling && arc_cost < INFINITY && entry->mass * arc_cost > doubt))
+            used = widened(used, arc_cost);
+    }
+    return used;
+}
+
 /* A very costly arc may be basic with no mass, to join two parts of the tree. The potentials beyond
  * it are then so large that they hide the differences between the costs that matter. Capping costs
  * at cost_ceiling changes no optimum. Sets `lowered` if that caps an arc further. */
 static otis_code lower_ceiling(Simplex *simplex, const Cost *cost, bool *lowered,
                                otis_error *error) {
     Basis *basis = &simplex->basis;
-    Plan plan = basis_plan(basis, simplex->entries);
-    Range used = {INFINITY, -INFINITY};
-    for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++) {
-        double arc_cost = cost_at(cost, entry->row, entry->col);
-        if (arc_cost < INFINITY || entry->mass > NEGLIGIBLE_MASS)
-            used = (Range){MIN(used.low, arc_cost), MAX(used.high, arc_cost)};
-    }
+    Range used = costs_in_use(simplex, cost);
     *lowered = false;
     if (simplex->noise <= 1e-13 * MAX(fabs(used.low), fabs(used.high)))
         return OTIS_OK;

@@ -58,7 +58,7 @@ static void read_solution(Simplex *simplex, const Cost *cost, int exponent, Solu
     solution->plan = (Plan){0, plan.entries};
     for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++) {
         double arc_cost = cost_at(cost, entry->row, entry->col);
-        if (arc_cost == INFINITY && entry->mass <= NEGLIGIBLE_MASS)
+        if (entry->mass <= NEGLIGIBLE_MASS && ldexp(arc_cost, exponent) > simplex->ceiling)
             continue;
         value += (long double)entry->mass * arc_cost;
         plan.entries[solution->plan.count++] = *entry;

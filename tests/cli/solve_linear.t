@@ -15,6 +15,7 @@ from solving import (
     dense,
     line,
     matrix_arguments,
+    shares,
     solve,
     solve_matrix,
     space_arguments,
@@ -285,6 +286,27 @@ def slight_weights_behind_a_penalty_add_nothing(case):
     expected = solve_matrix(cost[:size, :size], heavy, heavy[::-1]).value
     result = solve_matrix(cost, [*heavy, *slight], [*heavy[::-1], *slight[::-1]])
     assert_allclose(result.value, expected, rtol=1e-9)
+
+
+@tap.test_each(range(4))
+def rounding_takes_no_slight_point_across_a_penalty(seed):
+    """Two blocks balance exactly in whole numbers, but not once those are divided by their sum."""
+    random = np.random.default_rng(seed)
+    size = 20 * 3**seed
+    cost = np.full((2 * size, 2 * size), INF)
+    a, b = [], []
+    for block in (slice(size), slice(size, None)):
+        cost[block, block] = random.random((size, size))
+        slight = 10 ** random.uniform(-25, -15, size // 2)
+        for side in (a, b):
+            side += [*(1.0 + random.multinomial(1000, shares(None, size // 2))), *slight]
+    expected = solve_matrix(cost, a, b).value
+    assert_allclose(solve_matrix(np.minimum(cost, 1e18), a, b).value, expected, rtol=1e-9)
+
+
+@tap.test
+def a_slight_point_pays_the_penalty_that_it_cannot_avoid():
+    assert_allclose(solve_matrix([[1, 1], [1e20, 2e20]], [1, 1e-20]).value, 2, rtol=1e-9)
 
 
 @tap.test

@@ -65,8 +65,8 @@ struct Command {
     bool distributed; /* every rank runs it; otherwise rank 0 does and the others wait */
     otis_code (*run)(Invocation *invocation, otis_error *error);
     bool keeps_inputs; /* the output holds every space that was read, so it may replace an input */
-    bool resumable;    /* takes --time-limit and --checkpoint-every, and calls command_resume; it is
-                          distributed */
+    bool resumable; /* takes --time-limit and --checkpoint-every, and calls command_resume or runs
+                       commands that do; it is distributed */
 };
 
 extern const Command SOLVE_COMMAND, PAIRWISE_COMMAND, VERIFY_COMMAND, IMPORT_COMMAND,

@@ -12,7 +12,7 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 
-# Since Slurm 22.05, srun does not inherit --cpus-per-task. With KillOnBadExit, the first 75 would
+# Since Slurm 22.05, srun does not inherit --cpus-per-task. With KillOnBadExit, the first 75 could
 # have the other ranks killed, and srun would report that instead.
 srun --mpi=pmix --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit=0 \
     "${OTIS:-build/otis}" "$@"

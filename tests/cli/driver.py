@@ -20,7 +20,7 @@ MPIRUN = ["env", "LSAN_OPTIONS=detect_leaks=0", *MPIRUN]
 HANG_SECONDS = 120
 OUTPUT = Path("out.h5")
 
-FAILED, BAD_INPUT, NOT_CONVERGED = 1, 2, 3
+FAILED, BAD_INPUT, NOT_CONVERGED, STOPPED = 1, 2, 3, 75
 
 
 @contextlib.contextmanager

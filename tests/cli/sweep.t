@@ -18,6 +18,7 @@ from driver import (
     FAILED,
     HANG_SECONDS,
     NOT_CONVERGED,
+    STOPPED,
     assert_identical,
     assert_refused,
     command_line,
@@ -26,8 +27,6 @@ from driver import (
     started,
 )
 from sweeping import FILE, FOLDER, GRID, column, set_up, steps_run, sweep, table, write_data
-
-STOPPED = 75
 
 
 def results():

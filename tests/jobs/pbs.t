@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import tap
-from driver import BAD_INPUT, finish
-from scripts import JOBS, STOPPED, assert_resumed, has_work, long_job
+from driver import BAD_INPUT, STOPPED, finish
+from scripts import JOBS, assert_resumed, has_work, long_job
 
 QSUB = f"""#!{sys.executable}
 import json, os, pathlib, sys
@@ -39,9 +39,12 @@ def run_queued(status, **changes):
 @tap.test
 def a_run_submits_itself_until_it_is_done():
     job = long_job(60)
-    submit(OTIS_ARGUMENTS=f"{job} -o out.h5", OTIS_SECONDS=0.3)
+    submit(OTIS_ARGUMENTS=f"{job} -o out.h5")
+    # The limit doubles, so some work but not all is done on a machine of any speed.
+    seconds = 0.01
     while not has_work("out.h5.ckpt/*.journal"):
-        run_queued(STOPPED)
+        seconds *= 2
+        run_queued(STOPPED, OTIS_SECONDS=seconds)
     run_queued(0, OTIS_SECONDS=0)
     assert not Path("queued").exists()
     assert_resumed("out.h5", job)

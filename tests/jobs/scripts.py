@@ -11,8 +11,6 @@ from experiments.reference.spaces import write_collection
 JOBS = Path(__file__).resolve().parents[2] / "jobs"
 os.environ["OTIS_JOBS"] = str(JOBS)
 
-STOPPED = 75
-
 
 def long_job(starts):
     write_collection("in.h5", samples.molecules(range(10, 50)))

@@ -11,8 +11,8 @@ from pathlib import Path
 import h5py
 
 import tap
-from driver import BAD_INPUT, FAILED, finish
-from scripts import JOBS, STOPPED, assert_resumed, has_work, long_job, wait_until
+from driver import BAD_INPUT, FAILED, STOPPED, finish
+from scripts import JOBS, assert_resumed, has_work, long_job, wait_until
 from sweeping import FILE, FOLDER, column, write_data
 
 # These tests must never reach a site's own Slurm.

@@ -35,7 +35,7 @@ MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
-# As on many sites; the scripts must cope with it.
+# The harsher of the two settings.
 KillOnBadExit=1
 SlurmdParameters=config_overrides
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=4

@@ -31,7 +31,8 @@ KERNEL_SOURCES = $(filter-out %/select.c,$(wildcard solvers/kernels/*.c))
 KERNEL_OBJECTS = $(foreach isa,$(ISAS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(isa).o))
 
 # libotis needs neither MPI, HDF5 nor GLPK; what does belongs to the driver.
-DRIVER_SOURCES = $(wildcard io/*.c framework/driver/*.c experiments/*.c experiments/*/*.c)
+DRIVER_SOURCES = $(filter-out experiments/bench/%, \
+                   $(wildcard io/*.c framework/driver/*.c experiments/*.c experiments/*/*.c))
 LIBRARY_SOURCES = $(filter-out $(KERNEL_SOURCES),$(wildcard core/*.c solvers/*/*.c framework/*.c))
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(KERNEL_OBJECTS)
@@ -68,6 +69,8 @@ $(BUILD)/libotis.so: $(LIBRARY_OBJECTS)
 	$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
 $(BUILD)/otis: $(call objects,$(wildcard cli/*.c)) $(BUILD)/libdriver.a $(BUILD)/libotis.a
+$(BUILD)/dispatch: $(BUILD)/obj/experiments/bench/dispatch.o $(BUILD)/libdriver.a $(BUILD)/libotis.a
+$(BUILD)/otis $(BUILD)/dispatch:
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(DRIVER_LIBS) -o $@
 
 clean:

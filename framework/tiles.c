@@ -5,12 +5,18 @@
 
 /* A job is cut into about this many tiles, within bounds on their cost: a tile must be worth a
  * message, and must not keep the other workers waiting at the end. */
-static const double TILES_WANTED = 1024;
+static const double TILES_WANTED = 600;
 static const double LEAST_TILE_COST = 600;
 static const double MOST_TILE_COST = 250e3;
 
-/* Every rank holds the list of tiles, so beyond this number they grow instead. */
-static const double MOST_TILES = 1e6;
+/* Every rank holds the list of tiles, and each costs the file system some requests, so beyond this
+ * number they grow instead. */
+static const double MOST_TILES = 150e3;
+
+/* The bands in this last share of a list are narrower, so that small tiles fill the end of a job.
+ */
+static const double NARROW_SHARE = 0.1;
+static const double NARROW_WIDTH = 0.25;
 
 /* Below that number, a tile has up to so many rows and columns. The rows of a result are built from
  * whole tiles, a few rows at a time. */
@@ -61,15 +67,19 @@ static double total_load(const Tiling *tiling, const Kinds *kinds) {
 }
 
 /* A band has at most this load, or a single kind. */
-static otis_code cut_bands(Tiling *tiling, const Kinds *kinds, double most, int64_t longest,
+static otis_code cut_bands(Tiling *tiling, const Kinds *kinds, double most, double longest,
                            Bands *bands, otis_error *error) {
     *bands = (Bands){0};
     ALLOCATE(&tiling->pool, bands->first, kinds->count + 1, error);
     ALLOCATE(&tiling->pool, bands->load, kinds->count, error);
+    double total = total_load(tiling, kinds);
+    double left = total;
     for (int64_t kind = 0; kind < kinds->count; kind++) {
         double load = load_of(tiling, kinds, kind);
-        if (kind == 0 || bands->load[bands->count - 1] + load > most ||
-            kind - bands->first[bands->count - 1] >= longest)
+        double width = left < NARROW_SHARE * total ? NARROW_WIDTH : 1;
+        left -= load;
+        if (kind == 0 || bands->load[bands->count - 1] + load > width * most ||
+            (double)(kind - bands->first[bands->count - 1]) >= width * longest)
             bands->first[bands->count++] = kind;
         bands->load[bands->count - 1] += load;
     }
@@ -123,7 +133,7 @@ otis_code tiling_build(const Comparison *comparison, const Dataset *dataset, Til
     tile_cost = MIN(MAX(tile_cost, LEAST_TILE_COST),
                     MAX(MOST_TILE_COST, tile_cost * TILES_WANTED / MOST_TILES));
     double pairs = (double)tiling->rows.count * (double)tiling->cols.count;
-    int64_t longest = (int64_t)MAX(LONGEST_SIDE, sqrt(pairs / MOST_TILES));
+    double longest = MAX(LONGEST_SIDE, sqrt(pairs / (tiling->square ? 2 : 1) / MOST_TILES));
 
     /* Tiles are square, unless a short list leaves them narrow. */
     double side = sqrt(tile_cost);

@@ -51,5 +51,5 @@ sanitize: | $(DEPS_FIRST)
 	$(SANITIZE_OPTIONS) $(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE_CFLAGS)' test
 
 # make bench DATA=FOLDER [BENCH='MUTAG BZR --repeats 5'] [PEER=ENVIRONMENT]
-bench: $(BUILD)/otis $(PEER)/bin/python
+bench: $(BUILD)/otis $(BUILD)/dispatch $(PEER)/bin/python
 	@$(LOCAL_MPI) $(PEER)/bin/python -m experiments.bench --otis $< $(DATA:%=--data %) $(BENCH)

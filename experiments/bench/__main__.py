@@ -12,9 +12,9 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 from . import peer
 from .table import Bench
-from .tables import classify, held_out, scaling, solve, speed
+from .tables import batch, classify, held_out, scaling, solve, speed
 
-TABLES = (speed.TABLE, scaling.TABLE, held_out.TABLE, *solve.TABLES, classify.TABLE)
+TABLES = (speed.TABLE, scaling.TABLE, held_out.TABLE, *solve.TABLES, *batch.TABLES, classify.TABLE)
 
 
 def parse_arguments() -> argparse.Namespace:

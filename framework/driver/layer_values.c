@@ -4,7 +4,8 @@
 #include <math.h>
 
 static const int64_t LEAST_WINDOW_BYTES = 4 << 20;
-static const int64_t MOST_WINDOW_BYTES = 64 << 20;
+static const int64_t USUAL_WINDOW_BYTES = 64 << 20;
+static const int64_t MOST_WINDOW_BYTES = 256 << 20;
 
 typedef struct {
     const Layer *layer;
@@ -15,18 +16,21 @@ typedef struct {
 } Windows;
 
 /* Windows end where bands of tiles do, so that a tile is read only once for its rows and once for
- * its columns. A band that is too large is cut into equal parts. */
+ * its columns. A band that is too large is cut into equal parts, the sooner if it is of duplicates,
+ * whose tiles are small. */
 static otis_code cut_windows(Windows *windows, Pool *pool, otis_error *error) {
     const Tiling *tiling = &windows->layer->tiling;
     int64_t rows = tiling->comparison->first.count;
     int64_t row_bytes = comparison_cols(tiling->comparison) * (int64_t)(sizeof(double) + 1);
-    int64_t most = MAX(1, MOST_WINDOW_BYTES / row_bytes);
     ALLOCATE(pool, windows->ends, rows + 1, error);
     for (int64_t band = 1; band <= tiling->row_bands.count; band++) {
         int64_t begin = windows->ends[windows->count];
         int64_t height = tiling->rows.first[tiling->row_bands.first[band]] - begin;
         if (height * row_bytes < LEAST_WINDOW_BYTES && begin + height < rows)
             continue;
+        int64_t kinds = tiling->row_bands.first[band] - tiling->row_bands.first[band - 1];
+        int64_t most =
+            MAX(1, MAX(USUAL_WINDOW_BYTES / row_bytes, MIN(kinds, MOST_WINDOW_BYTES / row_bytes)));
         int64_t parts = (height + most - 1) / most;
         for (int64_t part = 1; part <= parts; part++)
             windows->ends[++windows->count] = begin + height * part / parts;

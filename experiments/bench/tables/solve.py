@@ -59,7 +59,7 @@ def large_row(make: Maker, megabytes: int, yardstick: Maker | None, bench: Bench
     cells = [
         f"{solved.peak_bytes / 1e6:.0f} MB",
         verdict(f"< {megabytes} MB", solved.peak_bytes < megabytes * 1e6),
-        "yes" if is_verified(bench, solved) else "NO",
+        "yes" if is_verified(bench, solved.output) else "NO",
         duration(solved.seconds),
     ]
     if yardstick is None:

@@ -16,12 +16,16 @@ static void note_signal(int signal_number) {
     stop_signal = signal_number;
 }
 
-void command_listen_for_stop(const Invocation *invocation, Team *team) {
-    team->stop = &stop_signal;
+static void catch_signals(void) {
     const int signals[] = {SIGTERM, SIGUSR1, SIGALRM};
     for (int k = 0; k < COUNT_OF(signals); k++)
         sigaction(signals[k],
                   &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
+}
+
+void command_listen_for_stop(const Invocation *invocation, Team *team) {
+    team->stop = &stop_signal;
+    catch_signals();
     if (invocation->time_limit == 0)
         return;
     double left = MAX(invocation->started + invocation->time_limit - clock_seconds(), 1e-6);
@@ -57,6 +61,9 @@ otis_code command_run(Invocation *invocation, otis_error *error) {
         return OTIS_OK;
     const Team before = *team;
     invocation->started = clock_seconds();
+    /* One that comes while the input is read is heeded after that. */
+    if (invocation->command->resumable)
+        catch_signals();
     otis_code code = invocation->command->run(invocation, error);
     *team = before;
     if (!invocation->command->resumable)

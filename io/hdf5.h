@@ -79,7 +79,8 @@ otis_code hdf5_read_block(Hdf5File *file, const char *name, Hdf5Type type, int64
 otis_code hdf5_describe(Hdf5File *file, const char *name, Hdf5Type *type, Shape *shape,
                         otis_error *error);
 
-/* The names of the root's attributes and then of all datasets, each sorted. `pool` owns them. */
+/* The names of the root's attributes, of the groups' and of all datasets, each sorted. `pool` owns
+ * them. */
 otis_code hdf5_list(Hdf5File *file, Pool *pool, char ***names, int64_t *count, otis_error *error);
 
 /* Single values. */

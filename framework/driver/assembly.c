@@ -64,7 +64,7 @@ otis_code assembly_run(const Team *team, Checkpoint *checkpoint, const Compariso
                        otis_error *error) {
     SCOPED(assembly_free)
     Assembly assembly = {*team, comparisons, &result->dataset, description,
-                         .layer = {checkpoint, &assembly.writer}};
+                         .layer = {checkpoint, .writer = &assembly.writer}};
     /* The end is near, and a short time limit might never let it come. */
     assembly.team.stop = NULL;
     TRY(checkpoint_share(checkpoint, team, error));

@@ -79,7 +79,7 @@ static otis_code add_claim(Run *run, int64_t number, otis_error *error) {
 /* Claim k is drawn from the k-th of as many equal runs of pairs as there are claims. */
 static otis_code draw_batch(Run *run, otis_error *error) {
     const Sample *sample = run->sample;
-    __int128 total = sample->result->alphas.count * pair_count(run->comparison);
+    __int128 total = (__int128)sample->result->alphas.count * pair_count(run->comparison);
     run->claims.size = run->entries.size = 0;
     int64_t k = run->done;
     for (; k < MIN(sample->count, run->done + BATCH_CLAIMS) && run->entries.size < BATCH_BYTES;

@@ -88,7 +88,7 @@ otis_code basis_reset(Basis *basis, Marginals marginals, otis_error *error) {
     int64_t unit = (int64_t)1 << basis->mass_shift;
     for (int32_t node = 0; node < basis->nodes; node++)
         basis->supply[node] = basis->supply[node] * unit + (node < cols ? 0 : step);
-    basis->supply[cols - 1] += step * rows;
+    basis->supply[cols - 1] += (Flow)step * rows;
     return OTIS_OK;
 }
 

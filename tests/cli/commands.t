@@ -8,7 +8,17 @@ import samples
 import tap
 from driver import OUTPUT, assert_identical, assert_refused, command_line, otis, read
 
-COMMANDS = ("pairwise", "verify", "import", "generate", "info")
+COMMANDS = (
+    "solve",
+    "pairwise",
+    "verify",
+    "classify",
+    "sweep",
+    "compare",
+    "import",
+    "generate",
+    "info",
+)
 
 
 @tap.test_each(COMMANDS)

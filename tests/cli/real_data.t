@@ -61,4 +61,12 @@ def renumbering_changes_under_1_percent_of_the_matrix(name):
     assert changed.mean() < 0.01, changed.mean()
 
 
+@tap.test
+def a_gradient_that_changes_off_the_basis_is_noticed():
+    folder = samples.real_graphs("PROTEINS_full")
+    options = "--metric fgw --cost euclidean --alpha 0.9"
+    otis(f"solve '{folder}@90' '{folder}@760' {options} -o {OUTPUT}")
+    otis(f"verify {OUTPUT}")
+
+
 tap.run()

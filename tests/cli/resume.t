@@ -18,6 +18,7 @@ from driver import (
     FAILED,
     HANG_SECONDS,
     OUTPUT,
+    STOPPED,
     assert_identical,
     assert_refused,
     command_line,
@@ -27,7 +28,6 @@ from driver import (
 )
 from experiments.reference.spaces import write_collection
 
-STOPPED = 75
 FOLDER = Path(f"{OUTPUT}.ckpt")
 HEADER = struct.Struct("6q")  # job, unit, unfinished, offset, size, checksum
 JOB = "pairwise in.h5 --metric fgw --alpha 0,.5,1 --starts 2 --threads 1"

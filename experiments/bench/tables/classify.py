@@ -10,9 +10,9 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import sklearn  # type: ignore[import-not-found]
+import sklearn
 from numpy.typing import NDArray
-from sklearn.svm import SVC  # type: ignore[import-not-found]
+from sklearn.svm import SVC
 
 from experiments.reference.spaces import Reals
 

@@ -61,6 +61,7 @@ static otis_code set_up(Invocation *invocation, Request *request, otis_error *er
         settings.alpha = request->alphas.values[k];
         TRY(comparison_init(request->comparisons + k, inputs_list(&request->inputs, 0),
                             inputs_list(&request->inputs, 1), &settings, error));
+        request->settings.tol = request->comparisons[k].settings.tol;
         settings.use = request->settings.use = request->comparisons[k].settings.use;
     }
     const Comparison *comparison = request->comparisons;

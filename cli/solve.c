@@ -140,6 +140,20 @@ static void say_starts(const Invocation *invocation, const otis_solution *soluti
                 solution->start_count, worst);
 }
 
+static void say_regularised(const Invocation *invocation, const Task *task,
+                            const otis_solution *solution) {
+    const otis_regularised *found = &solution->regularised;
+    command_say(invocation,
+                "%" PRId64 " iteration%s; the marginals were off by %.1e before rounding\n",
+                found->iterations, plural(found->iterations), found->marginal_error);
+    if (found->eps > task->comparison.settings.eps && solution->status == OTIS_CONVERGED)
+        command_say(invocation,
+                    "solved at eps %.3g: a smaller one is lost in the rounding of the costs\n",
+                    found->eps);
+    if (!solution->dense_plan && !solution->plan.mass)
+        command_say(invocation, "the plan is too large, and is given by /u, /v and /mapped\n");
+}
+
 static void say_summary(const Invocation *invocation, const Request *request) {
     const Task *task = &request->task;
     const otis_solution *solution = &request->result.solution;
@@ -152,6 +166,8 @@ static void say_summary(const Invocation *invocation, const Request *request) {
     say_effort(invocation, request->seconds);
     command_say(invocation, "value%s: %.15g\n", request->result.root ? " (square root)" : "",
                 solution->value);
+    if (solution->regularised.eps > 0)
+        say_regularised(invocation, task, solution);
     if (solution->start_count > 1)
         say_starts(invocation, solution);
     if (!isnan(solution->bound))
@@ -178,7 +194,8 @@ static otis_code solve_and_save(Invocation *invocation, Team *team, Request *req
     TRY(solve_task(team, &request->task, &invocation->pool, solution, error));
     if (team->rank > 0)
         return OTIS_OK;
-    if (request->map)
+    request->result.mapped = solution->mapped;
+    if (request->map && (solution->plan.mass || solution->dense_plan || solution->map_matrix))
         TRY(mapping_build(&request->task, solution, &invocation->pool, &request->result.mapped,
                           error));
     request->seconds = clock_seconds() - start;

@@ -43,3 +43,21 @@ void otis_plans_free(otis_plans *plans) {
     free(plans->mass);
     *plans = (otis_plans){0};
 }
+
+otis_code plan_from_dense(const double *matrix, Pool *pool, otis_plan *plan, otis_error *error) {
+    int64_t count = 0;
+    for (int64_t k = 0; k < plan->rows * plan->cols; k++)
+        count += matrix[k] != 0;
+    plan->count = 0;
+    ALLOCATE(pool, plan->row, count, error);
+    ALLOCATE(pool, plan->col, count, error);
+    ALLOCATE(pool, plan->mass, count, error);
+    for (int64_t k = 0; k < plan->rows * plan->cols; k++) {
+        if (matrix[k] == 0)
+            continue;
+        plan->row[plan->count] = k / plan->cols;
+        plan->col[plan->count] = k % plan->cols;
+        plan->mass[plan->count++] = matrix[k];
+    }
+    return OTIS_OK;
+}

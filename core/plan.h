@@ -1,7 +1,7 @@
 /* Sparse plans. */
 #pragma once
 
-#include "core/error.h"
+#include "core/memory.h"
 
 typedef struct {
     int32_t row;
@@ -31,6 +31,9 @@ static inline double plan_inner(Plan plan, const double *matrix, int64_t stride)
 
 /* Puts the entries in row-major order. */
 void plan_sort(Plan plan);
+
+/* Lists the entries other than 0 of a matrix of the plan's shape. `pool` owns the arrays. */
+otis_code plan_from_dense(const double *matrix, Pool *pool, otis_plan *plan, otis_error *error);
 
 /* Refuses a plan from outside with an entry out of range, or a mass that is negative or not finite.
  */

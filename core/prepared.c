@@ -6,6 +6,7 @@
 
 #include "core/canonical.h"
 #include "core/features.h"
+#include "core/settings.h"
 #include "core/sort.h"
 #include "core/structure.h"
 
@@ -16,7 +17,8 @@ static const double LARGEST_VALUE = 1e151;
 static const double LEAST_SCALE = 1e-152;
 
 static bool is_kept(const otis_space *space, const otis_settings *settings, int64_t point) {
-    return !space->weights || space->weights[point] > 0 || settings->semi_relaxed;
+    return !space->weights || space->weights[point] > 0 ||
+           (settings->semi_relaxed && settings->eps == 0);
 }
 
 Outline prepared_outline(const otis_space *space, const otis_settings *settings, Needs needs) {
@@ -336,7 +338,8 @@ otis_code prepared_build(const otis_space *space, const otis_settings *settings,
     TRY(order_points(&points, order, error));
 
     gather_weights(&points, order, reals);
-    reals[at.total] = settings->mass > 0 ? sum_weights(space->weights, order, outline.size) : 1;
+    reals[at.total] =
+        settings_keep_weights(settings) ? sum_weights(space->weights, order, outline.size) : 1;
     for (int32_t i = 0; i < outline.size; i++)
         for (int64_t k = 0; k < outline.feature_dim; k++)
             reals[at.features + k * padded(outline.size) + i] =

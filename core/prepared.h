@@ -10,7 +10,7 @@ typedef struct {
     bool features;
     bool structure;
     bool ranking; /* of the structure's rows */
-    bool moments; /* of the features */
+    bool moments; /* of the features, or what else a metric prepares */
 } Needs;
 
 /* Known before the space is prepared, and enough to find each array among its bytes. */
@@ -39,8 +39,8 @@ typedef struct {
     bool uniform;
     const int32_t *origin;  /* each point's number in the space as given */
     const double *weights;  /* a, summing to 1 */
-    double total;           /* of the weights as given if the problem is partial, else 1 */
-    const double *moments;  /* room for gaussian_prepare; NULL if not needed */
+    double total;           /* of the weights as given if the problem keeps them, else 1 */
+    const double *moments;  /* room for the metric's `prepare`; NULL if not needed */
     const double *features; /* feature_dim x size */
 
     const double *structure;   /* C; NULL if not needed */

@@ -11,3 +11,8 @@ extern const char *const USE_NAMES[];
 extern const char *const COST_NAMES[];
 extern const char *const STRUCTURE_NAMES[];
 extern const char *const LOSS_NAMES[];
+
+/* Whether the weights count as they are, and are not scaled to sum to 1. */
+static inline bool settings_keep_weights(const otis_settings *settings) {
+    return settings->mass > 0 || settings->rho > 0;
+}

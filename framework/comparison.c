@@ -85,6 +85,25 @@ static otis_code check_structure(const Comparison *comparison, otis_error *error
     return OTIS_OK;
 }
 
+static otis_code check_regulariser(const Comparison *comparison, otis_error *error) {
+    const otis_settings *settings = &comparison->settings;
+    const Metric *metric = comparison->metric;
+    bool divergence = metric->kind == METRIC_DIVERGENCE;
+    REQUIRE(settings->eps == 0 || settings->eps >= 1e-300, error,
+            "--eps is %g, and must be 0 or at least 1e-300", settings->eps);
+    REQUIRE(!is_regularised(settings) || metric->kind == METRIC_FUSED || divergence, error,
+            "--metric %s takes no --eps", metric->name);
+    REQUIRE(is_regularised(settings) || !divergence, error, "--metric %s needs --eps",
+            metric->name);
+    REQUIRE(is_regularised(settings) || settings->rho == 0, error, "--rho needs --eps");
+    REQUIRE(settings->rho == 0 || !divergence, error, "--rho is for --metric w, gw or fgw, not %s",
+            metric->name);
+    REQUIRE(settings->rho == 0 || (settings->mass == 0 && !settings->semi_relaxed), error,
+            "--rho takes the place of both marginals, so it cannot go with --%s",
+            settings->mass > 0 ? "mass" : "semi-relaxed");
+    return OTIS_OK;
+}
+
 static otis_code check_variant(const Comparison *comparison, otis_error *error) {
     const otis_settings *settings = &comparison->settings;
     const Metric *metric = comparison->metric;
@@ -109,11 +128,14 @@ otis_code comparison_init_weights(Comparison *comparison, SpaceList first, Space
                                   const otis_settings *settings, otis_error *error) {
     *comparison = (Comparison){.first = first, .second = second, .settings = *settings};
     TRY(metric_find(settings->metric, &comparison->metric, error));
-    TRY(options_check(SETTINGS_OPTIONS, settings, error));
+    if (isnan(settings->tol))
+        comparison->settings.tol = is_regularised(settings) ? 1e-8 : 1e-6;
+    TRY(options_check(SETTINGS_OPTIONS, &comparison->settings, error));
     REQUIRE(settings->alpha >= 0 && settings->alpha <= 1, error, "--alpha is %g, outside 0 to 1",
             settings->alpha);
     if (!isnan(comparison->metric->alpha))
         comparison->settings.alpha = comparison->metric->alpha;
+    TRY(check_regulariser(comparison, error));
     return check_variant(comparison, error);
 }
 

@@ -3,6 +3,7 @@
 /* All the prepared spaces, end to end. */
 typedef struct {
     const Comparison *comparison;
+    const Kernels *kernels;
     Outline *outlines;
     int64_t *offsets; /* in bytes */
     char *bytes;
@@ -38,7 +39,7 @@ static int64_t end_of_share(const Block *block, int64_t begin, int rank, int ran
 
 static otis_code prepare_unit(void *context, int64_t unit, int thread, const Poll *poll,
                               Buffer *output, otis_error *error) {
-    (void)thread, (void)poll, (void)output;
+    (void)thread, (void)output;
     const Block *block = context;
     const Comparison *comparison = block->comparison;
     int64_t k = block->begin + unit;
@@ -46,7 +47,8 @@ static otis_code prepare_unit(void *context, int64_t unit, int thread, const Pol
                                     block->outlines[k], block->bytes + block->offsets[k], error);
     if (code == OTIS_OK && block->outlines[k].has_moments) {
         Prepared space = prepared_view(block->outlines[k], block->bytes + block->offsets[k]);
-        code = gaussian_prepare(&space, (double *)space.moments, error);
+        code = comparison->metric->prepare(block->kernels, &space, &comparison->settings, poll,
+                                           (double *)space.moments, error);
     }
     return comparison_blame(comparison, k, code, error);
 }
@@ -75,14 +77,14 @@ otis_code dataset_prepare(const Team *team, const Comparison *comparison, Datase
                           otis_error *error) {
     Needs needs = needs_at(comparison->settings.alpha);
     needs.ranking = comparison->metric->kind == METRIC_BOUND;
-    needs.moments = comparison->metric->kind == METRIC_MOMENTS;
+    needs.moments = comparison->metric->prepare != NULL;
     if (dataset->spaces && needs.features == dataset->needs.features &&
         needs.structure == dataset->needs.structure && needs.ranking == dataset->needs.ranking &&
         needs.moments == dataset->needs.moments)
         return OTIS_OK;
     dataset_free(dataset);
     dataset->needs = needs;
-    Block block = {.comparison = comparison};
+    Block block = {.comparison = comparison, team->kernels};
     TRY(team_agree(team, lay_out(&block, dataset, error), error));
     TRY(team_allocate_block(team, block.offsets[comparison_spaces(comparison)], &dataset->block,
                             error));

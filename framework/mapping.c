@@ -101,17 +101,27 @@ static otis_code apply_linear_map(const otis_solution *solution, int64_t size, c
     return OTIS_OK;
 }
 
+static otis_code list_entries(const otis_solution *solution, Pool *pool, otis_plan *plan,
+                              otis_error *error) {
+    *plan = solution->plan;
+    return solution->dense_plan ? plan_from_dense(solution->dense_plan, pool, plan, error)
+                                : OTIS_OK;
+}
+
 otis_code mapping_build(const Task *task, const otis_solution *solution, Pool *pool,
                         otis_space *mapped, otis_error *error) {
     const otis_space *a = task_space(task, 0);
     const otis_space *b = task_space(task, 1);
-    const otis_plan *plan = &solution->plan;
     *mapped = (otis_space){a->size, .feature_dim = b->feature_dim, .label_dim = b->label_dim,
                            .coord_dim = b->coord_dim};
     if (solution->map_matrix && task->comparison.settings.use == OTIS_USE_FEATURES)
         return apply_linear_map(solution, a->size, a->features, pool, &mapped->features, error);
     if (solution->map_matrix)
         return apply_linear_map(solution, a->size, a->coords, pool, &mapped->coords, error);
+    SCOPED(pool_free) Pool scratch = {0};
+    otis_plan entries;
+    const otis_plan *plan = &entries;
+    TRY(list_entries(solution, &scratch, &entries, error));
     TRY(carry_reals(plan, b->coords, b->coord_dim, pool, &mapped->coords, error));
     TRY(carry_reals(plan, b->features, b->feature_dim, pool, &mapped->features, error));
     if (!b->labels)

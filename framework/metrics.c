@@ -4,19 +4,25 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "framework/regularised_metrics.h"
+
 Workspace workspace_new(const Kernels *kernels) {
-    return (Workspace){.fused = fused_workspace(kernels)};
+    return (Workspace){.fused = fused_workspace(kernels),
+                       .regularised = regularised_workspace(kernels, 1)};
 }
 
 void workspace_free(Workspace *work) {
     fused_free(&work->fused);
     bound_free(&work->bound);
     gaussian_free(&work->gaussian);
+    regularised_free(&work->regularised);
 }
 
 static otis_code solve_fused(Workspace *work, const Prepared *x, const Prepared *y,
                              const otis_settings *settings, Origin origin, const Poll *poll,
                              Solution *solution, otis_error *error) {
+    if (is_regularised(settings) && settings->alpha == 0)
+        return solve_regularised_pair(work, x, y, settings, poll, solution, error);
     return fused_solve(&work->fused, x, y, settings, origin, poll, solution, error);
 }
 
@@ -36,6 +42,18 @@ static otis_code solve_gaussian(Workspace *work, const Prepared *x, const Prepar
     return gaussian_solve(&work->gaussian, x, y, &solution->value, NULL, error);
 }
 
+static otis_code prepare_gaussian(const Kernels *kernels, const Prepared *space,
+                                  const otis_settings *settings, const Poll *poll, double *moments,
+                                  otis_error *error) {
+    (void)kernels, (void)settings, (void)poll;
+    return gaussian_prepare(space, moments, error);
+}
+
+static double divergence_bytes(int64_t rows, int64_t cols, double alpha) {
+    (void)alpha;
+    return gibbs_bytes(MAX(rows, cols), MAX(rows, cols));
+}
+
 /* A few copies of the points, whatever their number. */
 static double no_bytes(int64_t rows, int64_t cols, double alpha) {
     (void)rows, (void)cols, (void)alpha;
@@ -43,11 +61,13 @@ static double no_bytes(int64_t rows, int64_t cols, double alpha) {
 }
 
 static const Metric METRICS[] = {
-    {"w", METRIC_FUSED, 0, 0, solve_fused, fused_bytes},
-    {"gw", METRIC_FUSED, 1, 1, solve_fused, fused_bytes},
-    {"fgw", METRIC_FUSED, NAN, 0.5, solve_fused, fused_bytes},
-    {"tlb", METRIC_BOUND, NAN, 1, solve_bound, bound_bytes},
-    {"gaussian", METRIC_MOMENTS, 0, 0, solve_gaussian, no_bytes},
+    {"w", METRIC_FUSED, 0, 0, solve_fused, .bytes = fused_bytes},
+    {"gw", METRIC_FUSED, 1, 1, solve_fused, .bytes = fused_bytes},
+    {"fgw", METRIC_FUSED, NAN, 0.5, solve_fused, .bytes = fused_bytes},
+    {"tlb", METRIC_BOUND, NAN, 1, solve_bound, .bytes = bound_bytes},
+    {"gaussian", METRIC_MOMENTS, 0, 0, solve_gaussian, no_bytes, prepare_gaussian},
+    {"sinkhorn-divergence", METRIC_DIVERGENCE, 0, 0, divergence_solve, divergence_bytes,
+     divergence_prepare},
 };
 
 otis_code metric_find(const char *name, const Metric **metric, otis_error *error) {

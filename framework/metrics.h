@@ -1,8 +1,8 @@
-/* The table of metrics, through which every command and the library dispatch. Each is 0 between a
- * space and itself, under any settings. */
+/* The table of metrics, through which every command and the library dispatch. */
 #pragma once
 
 #include "core/option.h"
+#include "solvers/entropic/regularised.h"
 #include "solvers/gaussian/gaussian.h"
 #include "solvers/gromov/bound.h"
 #include "solvers/gromov/fused.h"
@@ -12,6 +12,7 @@ typedef struct {
     _Alignas(ALIGNMENT) Fused fused;
     Bound bound;
     Gaussian gaussian;
+    Regularised regularised;
 } Workspace;
 
 Workspace workspace_new(const Kernels *kernels);
@@ -24,9 +25,10 @@ static inline Simplex *workspace_simplex(Workspace *work) {
 void workspace_free(Workspace *work);
 
 typedef enum {
-    METRIC_FUSED,  /* a descent from some starts, or a linear problem at alpha 0 */
-    METRIC_BOUND,  /* a linear problem, on costs that come from the structure too */
-    METRIC_MOMENTS /* a closed form, with no plan */
+    METRIC_FUSED,      /* a descent from some starts, or a linear problem at alpha 0 */
+    METRIC_BOUND,      /* a linear problem, on costs that come from the structure too */
+    METRIC_DIVERGENCE, /* a regularised linear problem, less those of each space with itself */
+    METRIC_MOMENTS     /* a closed form, with no plan */
 } MetricKind;
 
 typedef struct {
@@ -42,6 +44,11 @@ typedef struct {
 
     /* The memory that takes. */
     double (*bytes)(int64_t rows, int64_t cols, double alpha);
+
+    /* Fills the `moments` of a space. May be NULL. */
+    otis_code (*prepare)(const Kernels *kernels, const Prepared *space,
+                         const otis_settings *settings, const Poll *poll, double *moments,
+                         otis_error *error);
 } Metric;
 
 otis_code metric_find(const char *name, const Metric **metric, otis_error *error);
@@ -54,7 +61,12 @@ static inline bool metric_is_symmetric(const otis_settings *settings) {
     return !settings->semi_relaxed && settings->loss != OTIS_LOSS_KL;
 }
 
+/* Whether a space is at 0 from itself, by the identity plan. */
+static inline bool metric_vanishes_on_copies(const otis_settings *settings) {
+    return !is_regularised(settings);
+}
+
 /* The parts of a space that count at this weight of structure. */
 static inline Needs needs_at(double alpha) {
-    return (Needs){.features = alpha<1, .structure = alpha> 0};
+    return (Needs){.features = (alpha < 1), .structure = (alpha > 0)};
 }

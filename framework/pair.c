@@ -35,16 +35,19 @@ static otis_code match_with_itself(struct PairSolver *solver, const Comparison *
     return OTIS_OK;
 }
 
-/* Negative if x gives the rows, positive if y does, and 0 for duplicates. */
+/* Negative if x gives the rows, positive if y does, and 0 for duplicates that need no solver. */
 static int orient(const Comparison *comparison, const Prepared *x, const Prepared *y) {
     int order = x == y ? 0 : prepared_compare(x, y);
+    if (order == 0 && !metric_vanishes_on_copies(&comparison->settings))
+        return -1;
     return order > 0 && !metric_is_symmetric(&comparison->settings) ? -1 : order;
 }
 
 /* A plan in `origin` is the solver's to change. */
-static otis_code solve(struct PairSolver *solver, const Comparison *comparison, const Prepared *x,
-                       const Prepared *y, Origin origin, const Poll *poll, Solution *solution,
-                       otis_error *error) {
+static otis_code solve(PairSolvers *solvers, int thread, const Comparison *comparison,
+                       const Prepared *x, const Prepared *y, Origin origin, const Poll *poll,
+                       Solution *solution, otis_error *error) {
+    struct PairSolver *solver = solvers->threads + thread;
     int order = orient(comparison, x, y);
     if (order == 0)
         return match_with_itself(solver, comparison, x, solution, error);
@@ -54,6 +57,8 @@ static otis_code solve(struct PairSolver *solver, const Comparison *comparison, 
                                   &comparison->settings, origin, poll, solution, error));
     REQUIRE(isfinite(solution->value), error,
             "the value overflows: rescale the weights or the data");
+    if (is_regularised(&comparison->settings) && !solvers->skips_plans)
+        TRY(regularised_plan(&solver->work.regularised, poll, &solution->plan, error));
     solver->multiplier = fused_multiplier(&solver->work.fused);
     if (order > 0) {
         const double *u = solution->u;
@@ -67,7 +72,7 @@ static otis_code solve(struct PairSolver *solver, const Comparison *comparison, 
 otis_code pair_solve(PairSolvers *solvers, int thread, const Comparison *comparison,
                      const Prepared *x, const Prepared *y, const Poll *poll, Solution *solution,
                      otis_error *error) {
-    return solve(solvers->threads + thread, comparison, x, y, (Origin){0}, poll, solution, error);
+    return solve(solvers, thread, comparison, x, y, (Origin){0}, poll, solution, error);
 }
 
 int64_t pair_starts(const Comparison *comparison, const Prepared *x, const Prepared *y) {
@@ -80,7 +85,7 @@ otis_code pair_solve_start(PairSolvers *solvers, int thread, const Comparison *c
                            const Prepared *x, const Prepared *y, int64_t start, const Poll *poll,
                            Solution *solution, otis_error *error) {
     Origin origin = {.alone = true, .start = start};
-    return solve(solvers->threads + thread, comparison, x, y, origin, poll, solution, error);
+    return solve(solvers, thread, comparison, x, y, origin, poll, solution, error);
 }
 
 otis_code pair_solve_from(PairSolvers *solvers, int thread, const Comparison *comparison,
@@ -90,7 +95,7 @@ otis_code pair_solve_from(PairSolvers *solvers, int thread, const Comparison *co
     solver->entries.size = 0;
     TRY(buffer_append(&solver->entries, plan.entries, plan.count * (int64_t)sizeof(Entry), error));
     plan.entries = solver->entries.data;
-    return solve(solver, comparison, x, y, (Origin){.plan = &plan}, poll, solution, error);
+    return solve(solvers, thread, comparison, x, y, (Origin){.plan = &plan}, poll, solution, error);
 }
 
 otis_code pair_check_bound(const Comparison *comparison, otis_error *error) {

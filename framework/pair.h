@@ -6,6 +6,7 @@
 /* One for each thread of a rank. {0} is empty. */
 typedef struct {
     int count;
+    bool skips_plans; /* a regularised plan, which takes work to list, may be left empty */
     struct PairSolver {
         Workspace work;
         Buffer entries;    /* of an identity plan, or of a given one */

@@ -156,6 +156,7 @@ static otis_code set_up(const Team *team, const Comparison *comparisons, Run *ru
         TRY(error_within(memory_require(bytes, error), error, "the plans"));
         TRY(plan_store_init(&run->store, run->count * pair_count(comparisons), error));
     }
+    run->solvers.skips_plans = !run->result->keep_plans;
     return pair_solvers_init(&run->solvers, team->threads, team->kernels, error);
 }
 

@@ -4,8 +4,8 @@
 
 #include "framework/c_transform.h"
 
-static otis_code take_plan(const Task *task, Plan plan, const Subset sides[2], Pool *pool,
-                           otis_solution *solution, otis_error *error) {
+otis_code solution_take_plan(const Task *task, Plan plan, const Subset sides[2], Pool *pool,
+                             otis_solution *solution, otis_error *error) {
     for (Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
         *entry = (Entry){sides[0].points[entry->row], sides[1].points[entry->col], entry->mass};
     plan_sort(plan);
@@ -75,6 +75,6 @@ otis_code solution_take(const Team *team, const Task *task, const Solution *foun
                         otis_error *error) {
     solution->value = found->value;
     solution->status = found->status;
-    TRY(take_plan(task, found->plan, sides, pool, solution, error));
+    TRY(solution_take_plan(task, found->plan, sides, pool, solution, error));
     return found->u ? take_potentials(team, task, found, sides, pool, solution, error) : OTIS_OK;
 }

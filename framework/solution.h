@@ -10,3 +10,7 @@
 otis_code solution_take(const Team *team, const Task *task, const Solution *found,
                         const Subset sides[2], Pool *pool, otis_solution *solution,
                         otis_error *error);
+
+/* The plan alone, whose entries it changes. */
+otis_code solution_take_plan(const Task *task, Plan plan, const Subset sides[2], Pool *pool,
+                             otis_solution *solution, otis_error *error);

@@ -8,5 +8,7 @@ otis_code solve_task(const Team *team, const Task *task, Pool *pool, otis_soluti
                      otis_error *error) {
     *solution = (otis_solution){.bound = NAN};
     TRY(team_agree(team, task->extras.init ? initial_plan_check(task, error) : OTIS_OK, error));
+    if (is_regularised(&task->comparison.settings) && task_is_linear(task))
+        return solve_regularised(team, task, pool, solution, error);
     return (task->cost ? solve_matrix : solve_spaces)(team, task, pool, solution, error);
 }

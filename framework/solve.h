@@ -9,8 +9,10 @@
 otis_code solve_task(const Team *team, const Task *task, Pool *pool, otis_solution *solution,
                      otis_error *error);
 
-/* Its two cases. */
+/* Its cases. */
 otis_code solve_spaces(const Team *team, const Task *task, Pool *pool, otis_solution *solution,
                        otis_error *error);
+otis_code solve_regularised(const Team *team, const Task *task, Pool *pool, otis_solution *solution,
+                            otis_error *error);
 otis_code solve_matrix(const Team *team, const Task *task, Pool *pool, otis_solution *solution,
                        otis_error *error);

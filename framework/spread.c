@@ -62,7 +62,7 @@ static inline void spread_pair(Window *window, int64_t row, int64_t col, const R
             window->values[start + j] = record->value;
             if (window->status)
                 window->status[start + j] = (uint8_t)record->status;
-            window->unsettled += (!tiling->square || i < j) && record->status != OTIS_CONVERGED;
+            window->unsettled += (!tiling->square || i <= j) && record->status != OTIS_CONVERGED;
         }
     }
 }

@@ -1,6 +1,7 @@
 /* One problem, checked: between two spaces, or with a matrix of costs. */
 #pragma once
 
+#include "core/settings.h"
 #include "framework/comparison.h"
 
 /* Every array is borrowed. */
@@ -19,9 +20,11 @@ static inline const otis_space *task_space(const Task *task, int side) {
     return comparison_space(&task->comparison, side);
 }
 
-/* Whether it is min <cost, P> with the costs of task_cost, which potentials certify. */
+/* Whether it is min <cost, P> with the costs of task_cost, perhaps regularised. */
 static inline bool task_is_linear(const Task *task) {
-    return task->comparison.metric->kind == METRIC_FUSED && task->comparison.settings.alpha == 0;
+    MetricKind kind = task->comparison.metric->kind;
+    return (kind == METRIC_FUSED && task->comparison.settings.alpha == 0) ||
+           kind == METRIC_DIVERGENCE;
 }
 
 /* Whether it is GW or FGW, with starts. */
@@ -34,9 +37,12 @@ static inline double task_mass(const Task *task) {
     return task->comparison.settings.mass > 0 ? task->comparison.settings.mass : 1;
 }
 
-/* What the weights of a side sum to: only a partial problem keeps them as they are. */
+/* What the weights of a side sum to: only a partial or unbalanced problem keeps them as they are.
+ */
 static inline double task_total(const Task *task, int side) {
-    return task->comparison.settings.mass > 0 ? prepared_total(task_space(task, side)) : 1;
+    return settings_keep_weights(&task->comparison.settings)
+               ? prepared_total(task_space(task, side))
+               : 1;
 }
 
 /* Some of the points of one side, in their given order. */

@@ -15,8 +15,11 @@ otis_code team_of_threads(int64_t threads, Team *team, otis_error *error) {
 }
 
 Team team_local(const Team *team) {
-    return (Team){
-        .size = 1, .threads = team->threads, .kernels = team->kernels, .stop = team->stop};
+    return (Team){.size = 1,
+                  .threads = team->threads,
+                  .kernels = team->kernels,
+                  .minimizer = team->minimizer,
+                  .stop = team->stop};
 }
 
 otis_code team_map(const Team *team, const Job *job, otis_error *error) {

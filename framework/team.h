@@ -62,11 +62,12 @@ typedef struct {
 
 struct Team {
     int rank;
-    int size;                /* ranks */
-    int threads;             /* of this rank */
-    const Kernels *kernels;  /* the same instruction set on every rank */
-    const Ranks *ranks;      /* NULL in a team of threads */
-    const Keeper *keeper;    /* may be NULL */
+    int size;                          /* ranks */
+    int threads;                       /* of this rank */
+    const Kernels *kernels;            /* the same instruction set on every rank */
+    const Ranks *ranks;                /* NULL in a team of threads */
+    const Keeper *keeper;              /* may be NULL */
+    const struct Minimizer *minimizer; /* of smooth functions; only the driver has one */
     const _Atomic int *stop; /* once this is not 0, jobs end with OTIS_STOPPED; may be NULL */
 };
 

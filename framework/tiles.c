@@ -47,6 +47,8 @@ static otis_code find_kinds(const Dataset *dataset, int64_t base, int64_t count,
 /* How much longer a pair takes than a single descent with fixed marginals. */
 static double effort_of(const Comparison *comparison) {
     const otis_settings *settings = &comparison->settings;
+    if (is_regularised(settings))
+        return settings->alpha > 0 ? 100 * (double)MAX(1, settings->starts) : 10;
     if (comparison->metric->kind != METRIC_FUSED || settings->alpha == 0)
         return 1;
     double usual = settings->mass > 0 || settings->semi_relaxed ? 30 : 1;

@@ -83,7 +83,7 @@ typedef bool (*otis_progress)(void *context, double done);
 
 /* Start from otis_default_settings(). Each field is the driver's option of the same name. */
 typedef struct {
-    const char *metric; /* "w", "gw" or "fgw" */
+    const char *metric; /* "w", "gw", "fgw", "tlb", "sinkhorn-divergence" or "gaussian" */
     double alpha;       /* the weight of structure in "fgw", in [0, 1] */
 
     otis_use use;
@@ -98,9 +98,12 @@ typedef struct {
     double mass;       /* above 0: move only so much, and keep the weights as they are */
     bool semi_relaxed; /* the second marginal is free */
 
+    double eps; /* above 0: add eps KL(P | a b') to the objective; in the units of the cost */
+    double rho; /* above 0: keep the weights as they are, and add rho KL for each marginal */
+
     int64_t starts;   /* 0: one start, or eight for spaces of up to 7 points */
     int64_t seed;     /* of the random starts */
-    double tol;       /* stop at a Frank-Wolfe gap of tol times the objective */
+    double tol;       /* see docs/pairwise.md; NAN is 1e-6, or 1e-8 with `eps` */
     int64_t max_iter; /* Frank-Wolfe steps per start, or pivots of a linear problem; 0: no limit */
 
     int64_t threads;        /* 0: every core that the process may use */
@@ -150,6 +153,14 @@ typedef struct {
     double *mass;
 } otis_plan;
 
+/* What a problem with `eps` reports beside its value. */
+typedef struct {
+    double eps;            /* as asked for, unless that is lost in the rounding of the potentials */
+    double value;          /* with the regulariser */
+    double marginal_error; /* before the plan was rounded, in L1 and as a share of the mass */
+    int64_t iterations;
+} otis_regularised;
+
 /* The answer to one problem. An array that does not apply is NULL. */
 typedef struct {
     double value;
@@ -172,6 +183,13 @@ typedef struct {
     int64_t map_dim;
     double *map_matrix; /* map_dim x map_dim */
     double *map_shift;  /* map_dim */
+
+    /* With `eps`, the plan is a_i b_j exp((u_i + v_j + multiplier - cost_ij) / eps). It is given as
+     * `dense_plan`, or for over 1e8 pairs of points as `plan` if it is sparse. Otherwise it is left
+     * out, and `mapped` has the barycentric map of the coords or features of `b`. */
+    otis_regularised regularised;
+    double *dense_plan; /* plan.rows x plan.cols */
+    otis_space mapped;
 
     void *memory; /* owns the arrays */
 } otis_solution;

@@ -1,5 +1,6 @@
 #include "io/plan_file.h"
 
+#include "core/plan.h"
 #include "core/text.h"
 #include "io/matrix.h"
 #include "io/source.h"
@@ -47,21 +48,8 @@ static otis_code read_dense(const char *operand, Pool *pool, otis_plan *plan, ot
     SCOPED(pool_free) Pool scratch = {0};
     Matrix dense;
     TRY(matrix_read(operand, &scratch, &dense, error));
-    int64_t count = 0;
-    for (int64_t k = 0; k < dense.rows * dense.cols; k++)
-        count += dense.values[k] != 0;
     *plan = (otis_plan){dense.rows, dense.cols, .count = 0};
-    ALLOCATE(pool, plan->row, count, error);
-    ALLOCATE(pool, plan->col, count, error);
-    ALLOCATE(pool, plan->mass, count, error);
-    for (int64_t k = 0; k < dense.rows * dense.cols; k++) {
-        if (dense.values[k] == 0)
-            continue;
-        plan->row[plan->count] = k / dense.cols;
-        plan->col[plan->count] = k % dense.cols;
-        plan->mass[plan->count++] = dense.values[k];
-    }
-    return OTIS_OK;
+    return plan_from_dense(dense.values, pool, plan, error);
 }
 
 static bool is_dataset(Hdf5File *file, const char *name) {

@@ -1,22 +1,18 @@
 #include "io/solve_file.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "core/settings.h"
 #include "io/option_attributes.h"
 #include "io/plan_file.h"
 
-static const char *const ROLE_NAMES[ROLES] = {"a",         "b",           "weights_a",
-                                              "weights_b", "cost_matrix", "init"};
+const char *const ROLE_NAMES[ROLES] = {"a", "b", "weights_a", "weights_b", "cost_matrix", "init"};
 
 static uint64_t hash_reals(uint64_t seed, const double *values, int64_t count) {
     return count > 0 ? hash_bytes(seed, values, count * (int64_t)sizeof *values) : seed;
 }
 
-/* The plan and the potentials need none, as they are checked against the value. */
-static ChecksumText checksum_of_values(const otis_solution *solution) {
+ChecksumText solve_file_checksum(const otis_solution *solution) {
     uint64_t hash = hash_reals(0, &solution->value, 1);
     hash = hash_reals(hash, &solution->bound, !isnan(solution->bound));
     hash = hash_reals(hash, solution->start_values, solution->start_count);
@@ -46,12 +42,24 @@ static otis_code write_reals(Hdf5File *file, const char *name, Shape shape, cons
     return values ? hdf5_write(file, name, HDF5_REAL, shape, values, error) : OTIS_OK;
 }
 
+static otis_code write_regularised(Hdf5File *file, const otis_regularised *found,
+                                   otis_error *error) {
+    TRY(hdf5_write_real(file, "/eps", found->eps, error));
+    TRY(hdf5_write_real(file, "/regularised_value", found->value, error));
+    TRY(hdf5_write_real(file, "/marginal_error", found->marginal_error, error));
+    return hdf5_write_integer(file, "/iterations", found->iterations, error);
+}
+
 static otis_code write_solution(Hdf5File *file, const otis_solution *solution, otis_error *error) {
     int64_t dim = solution->map_dim;
     TRY(hdf5_write_real(file, "/value", solution->value, error));
     TRY(hdf5_write(file, "/status", HDF5_BYTE, (Shape){0}, &(uint8_t){solution->status}, error));
     if (solution->plan.mass)
         TRY(plan_file_write(file, &solution->plan, error));
+    Shape dense = {2, {solution->plan.rows, solution->plan.cols}};
+    TRY(write_reals(file, "/plan", dense, solution->dense_plan, error));
+    if (solution->regularised.eps > 0)
+        TRY(write_regularised(file, &solution->regularised, error));
     if (!isnan(solution->bound))
         TRY(hdf5_write_real(file, "/bound", solution->bound, error));
     TRY(write_reals(file, "/u", vector_shape(solution->plan.rows), solution->u, error));
@@ -80,93 +88,9 @@ otis_code solve_file_write(Hdf5File *file, const SolveFile *result, otis_error *
     TRY(hdf5_write_real(file, "alpha", result->settings.alpha, error));
     TRY(hdf5_write_integer(file, "root", result->root, error));
     TRY(write_inputs(file, result, error));
-    TRY(hdf5_write_text(file, "checksum", checksum_of_values(&result->solution).text, error));
+    TRY(hdf5_write_text(file, "checksum", solve_file_checksum(&result->solution).text, error));
     TRY(write_solution(file, &result->solution, error));
     if (result->solution.u && result->settings.mass > 0)
         TRY(hdf5_write_real(file, "/multiplier", result->solution.multiplier, error));
     return write_mapped(file, &result->mapped, error);
-}
-
-static otis_code read_inputs(Hdf5File *file, Pool *pool, SolveFile *result, otis_error *error) {
-    Shape shape;
-    char **paths;
-    char **roles;
-    char **checksums;
-    TRY(hdf5_read(file, "inputs", HDF5_TEXT, pool, &shape, (void *)&paths, error));
-    int64_t count = shape_count(shape);
-    TRY(hdf5_read_exactly(file, "input_roles", HDF5_TEXT, count, pool, (void *)&roles, error));
-    TRY(hdf5_read_exactly(file, "input_checksums", HDF5_TEXT, count, pool, (void *)&checksums,
-                          error));
-    for (int role = 0; role < ROLES; role++) {
-        for (int64_t k = 0; k < count; k++) {
-            if (strcmp(roles[k], ROLE_NAMES[role]) != 0)
-                continue;
-            result->inputs[role] = paths[k];
-            snprintf(result->input_checksums[role].text, sizeof(ChecksumText), "%s", checksums[k]);
-        }
-    }
-    int spaces = (result->inputs[ROLE_A] != NULL) + (result->inputs[ROLE_B] != NULL);
-    REQUIRE(spaces == (result->inputs[ROLE_COST] ? 0 : 2), error,
-            "%s: `input_roles` must name either two spaces or a cost matrix", hdf5_path(file));
-    return OTIS_OK;
-}
-
-/* Leaves both alone if the dataset is absent. */
-static otis_code read_vector(Hdf5File *file, const char *name, Pool *pool, int64_t *count,
-                             double **values, otis_error *error) {
-    if (!hdf5_has(file, name))
-        return OTIS_OK;
-    Shape shape;
-    TRY(hdf5_read(file, name, HDF5_REAL, pool, &shape, (void *)values, error));
-    *count = shape_count(shape);
-    return OTIS_OK;
-}
-
-static otis_code read_reals(Hdf5File *file, const char *name, int64_t count, Pool *pool,
-                            double **values, otis_error *error) {
-    return hdf5_read_exactly(file, name, HDF5_REAL, count, pool, (void *)values, error);
-}
-
-static otis_code read_solution(Hdf5File *file, Pool *pool, otis_solution *solution,
-                               otis_error *error) {
-    int64_t status;
-    TRY(hdf5_read_real(file, "/value", &solution->value, error));
-    TRY(hdf5_read_integer(file, "/status", &status, error));
-    solution->status = (otis_status)MIN(MAX(status, -1), UINT8_MAX);
-    if (hdf5_has(file, "/plan"))
-        TRY(plan_file_read(file, "/plan", pool, &solution->plan, error));
-    if (hdf5_has(file, "/bound"))
-        TRY(hdf5_read_real(file, "/bound", &solution->bound, error));
-    if (hdf5_has(file, "/multiplier"))
-        TRY(hdf5_read_real(file, "/multiplier", &solution->multiplier, error));
-    if (hdf5_has(file, "/u")) {
-        TRY(read_reals(file, "/u", solution->plan.rows, pool, &solution->u, error));
-        TRY(read_reals(file, "/v", solution->plan.cols, pool, &solution->v, error));
-    }
-    TRY(read_vector(file, "/start_values", pool, &solution->start_count, &solution->start_values,
-                    error));
-    TRY(read_vector(file, "/map/shift", pool, &solution->map_dim, &solution->map_shift, error));
-    int64_t cells = size_product(solution->map_dim, solution->map_dim);
-    return cells > 0 ? read_reals(file, "/map/matrix", cells, pool, &solution->map_matrix, error)
-                     : OTIS_OK;
-}
-
-otis_code solve_file_read(Hdf5File *file, Pool *pool, SolveFile *result, otis_error *error) {
-    *result = (SolveFile){.settings = otis_default_settings(), .solution.bound = NAN};
-    int64_t root;
-    const char *checksum;
-    TRY(hdf5_check_format(file, SOLVE_FORMAT, error));
-    TRY(option_attributes_read(file, SETTINGS_OPTIONS, &result->settings, pool, error));
-    TRY(option_attributes_read(file, AS_OPTIONS, &result->as, pool, error));
-    TRY(hdf5_read_real(file, "alpha", &result->settings.alpha, error));
-    TRY(hdf5_read_integer(file, "root", &root, error));
-    result->root = root != 0;
-    TRY(read_inputs(file, pool, result, error));
-    TRY(read_solution(file, pool, &result->solution, error));
-    TRY(hdf5_read_text(file, "checksum", pool, &checksum, error));
-    if (strcmp(checksum, checksum_of_values(&result->solution).text) != 0)
-        return ERROR(error, OTIS_FAILED,
-                     "%s: its values do not match their checksum: one was changed",
-                     hdf5_path(file));
-    return OTIS_OK;
 }

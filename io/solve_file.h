@@ -11,6 +11,8 @@
 /* What an input is to the problem. */
 typedef enum { ROLE_A, ROLE_B, ROLE_WEIGHTS_A, ROLE_WEIGHTS_B, ROLE_COST, ROLE_INIT, ROLES } Role;
 
+extern const char *const ROLE_NAMES[ROLES];
+
 /* Every array is borrowed. */
 typedef struct {
     otis_settings settings;
@@ -21,6 +23,9 @@ typedef struct {
     otis_solution solution;
     otis_space mapped; /* its coords, features and labels are written, but not read */
 } SolveFile;
+
+/* The plan and the potentials need none, as they are checked against the value. */
+ChecksumText solve_file_checksum(const otis_solution *solution);
 
 /* The attributes of every output are the caller's. */
 otis_code solve_file_write(Hdf5File *file, const SolveFile *result, otis_error *error);

@@ -105,6 +105,28 @@ typedef struct {
     int32_t *col;
 } MaskTree;
 
+enum { ROW_BLOCK = 8 };
+
+/* Some blocks of ROW_BLOCK columns of one row. The others are 0. */
+typedef struct {
+    int32_t count;
+    int32_t *cols;  /* the first of each block */
+    double *values; /* aligned */
+} BlockRow;
+
+/* Column j has the exponent (level_j - cost_j - peak) / eps, and the floor
+ * min(log_target_j - log_mass, 0) - depth. */
+typedef struct {
+    int32_t cols;
+    const double *cost;  /* padded, but of any alignment */
+    const double *level; /* padded with NaN */
+    const double *log_target;
+    double peak;
+    double inverse_eps;
+    double log_mass;
+    double depth;
+} RowExponents;
+
 typedef struct {
     const char *name;
     int vector_bytes;
@@ -130,6 +152,22 @@ typedef struct {
     /* Pivots on the reduced costs, whose range this is, rounded up to integers, until they are
      * optimal or `limit` is reached. Returns the number of pivots. */
     int64_t (*mask_tree_pivot)(MaskTree *tree, const Prices *prices, Range range, int64_t limit);
+
+    /* Of padded arrays, with x kept within -708 to 708. */
+    void (*exponentials)(const double *x, int64_t count, double *out);
+
+    /* max_j level_j - cost_j, for arrays as in RowExponents. */
+    double (*row_peak)(const double *cost, const double *level, int32_t cols);
+
+    /* The exponentials, in the blocks where an exponent is above its floor. `row` has room for all.
+     */
+    void (*row_build)(const RowExponents *exponents, BlockRow *row);
+
+    /* sum_j row_j x_j, with each term times cost_j unless that is NULL. 0 times any cost is 0. */
+    double (*row_dot)(const BlockRow *row, const double *x, const double *cost);
+
+    /* out += scale row */
+    void (*row_add)(const BlockRow *row, double scale, double *out);
 } Kernels;
 
 /* The kernels of that name, or NULL if this processor lacks the instructions. */

@@ -32,6 +32,11 @@ Range KERNEL(finite_range)(const double *matrix, int32_t rows, int32_t cols, int
 double KERNEL(mask_tree_potentials)(const MaskTree *tree, const Prices *prices, double ceiling,
                                     double *u, double *v);
 int64_t KERNEL(mask_tree_pivot)(MaskTree *tree, const Prices *prices, Range range, int64_t limit);
+void KERNEL(exponentials)(const double *x, int64_t count, double *out);
+double KERNEL(row_peak)(const double *cost, const double *level, int32_t cols);
+void KERNEL(row_build)(const RowExponents *exponents, BlockRow *row);
+double KERNEL(row_dot)(const BlockRow *row, const double *x, const double *cost);
+void KERNEL(row_add)(const BlockRow *row, double scale, double *out);
 
 /* For functions whose constant arguments must shape their loops. */
 #define INLINE static inline __attribute__((always_inline))
@@ -43,6 +48,7 @@ enum { LANES = VECTOR_BYTES / 8, INT_LANES = VECTOR_BYTES / 4 };
 typedef double Reals VECTOR(VECTOR_BYTES);
 typedef double LooseReals VECTOR(VECTOR_BYTES) __attribute__((aligned(8)));
 typedef int64_t Longs VECTOR(VECTOR_BYTES);
+typedef uint64_t LongWords VECTOR(VECTOR_BYTES);
 typedef int32_t Ints VECTOR(VECTOR_BYTES);
 typedef uint32_t Words VECTOR(VECTOR_BYTES);
 typedef float Floats VECTOR(VECTOR_BYTES);
@@ -100,6 +106,17 @@ INLINE Reals reals_sqrt(Reals x) {
     return (Reals){__builtin_sqrt(x[0]), __builtin_sqrt(x[1])};
 }
 #endif
+
+/* Of the result of a comparison. */
+INLINE bool longs_any(Longs where) {
+#if VECTOR_BYTES == 64
+    return _mm512_movepi64_mask((Register)where) != 0;
+#elif defined(INTRINSIC)
+    return INTRINSIC(movemask_pd)((Reals)where) != 0;
+#else
+    return (where[0] | where[1]) != 0;
+#endif
+}
 
 #if VECTOR_BYTES > 16
 INLINE Reals reals_fma(Reals x, Reals y, Reals sum) {

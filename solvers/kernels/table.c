@@ -14,4 +14,9 @@ const Kernels KERNEL(KERNELS) = {
     .finite_range = KERNEL(finite_range),
     .mask_tree_potentials = KERNEL(mask_tree_potentials),
     .mask_tree_pivot = KERNEL(mask_tree_pivot),
+    .exponentials = KERNEL(exponentials),
+    .row_peak = KERNEL(row_peak),
+    .row_build = KERNEL(row_build),
+    .row_dot = KERNEL(row_dot),
+    .row_add = KERNEL(row_add),
 };

@@ -113,13 +113,13 @@ typedef struct {
     long double value; /* <a, u> + <b, v> + lambda mass */
     long double size;  /* the same, of their sizes */
     long double doubt; /* what the errors of the plan's marginals are worth */
-} Dual;
+} DualValue;
 
-static Dual dual_of(const Task *task, const Cost *cost, const Primal *primal) {
+static DualValue dual_of(const Task *task, const Cost *cost, const Primal *primal) {
     const double *potentials[2] = {primal->solution->u, primal->solution->v};
     int32_t counts[2] = {cost->rows, cost->cols};
     long double moved = (long double)primal->solution->multiplier * task_mass(task);
-    Dual dual = {moved, fabsl(moved), 0};
+    DualValue dual = {moved, fabsl(moved), 0};
     for (int side = 0; side < 2; side++) {
         for (int32_t k = 0; k < counts[side]; k++) {
             long double weight = primal->margins->weights[side][k];
@@ -140,7 +140,7 @@ static long double tolerance_of(const Primal *primal) {
 
 /* A potential is a sum along a path of the basis, which may pass through every point. `excess` is
  * what the potentials' excess over the costs may add to the dual value. */
-static otis_code check_gap(const Task *task, const Cost *cost, const Primal *primal, Dual dual,
+static otis_code check_gap(const Task *task, const Cost *cost, const Primal *primal, DualValue dual,
                            long double excess, double *proven, otis_error *error) {
     long double gap = fabsl(primal->objective - dual.value);
     long double share = 3 * rounding_share(cost) + 8 * DBL_EPSILON * (cost->rows + cost->cols);
@@ -161,7 +161,7 @@ static otis_code check_gap(const Task *task, const Cost *cost, const Primal *pri
 /* A small potential may be the difference of large ones, and carry their rounding. */
 static otis_code judge(const Task *task, const Cost *cost, const Primal *primal, const double *v,
                        const double *highest_u, double *proven, otis_error *error) {
-    Dual dual = dual_of(task, cost, primal);
+    DualValue dual = dual_of(task, cost, primal);
     long double excess = 0;
     for (int32_t i = 0; i < cost->rows; i++) {
         long double above = (long double)lowered(cost, primal->solution->u[i]) - highest_u[i];

@@ -14,7 +14,8 @@ static double *lay_out_point(Point *point, double *next, int64_t rows, int64_t s
         next, next + size, next + 2 * size,
         .pass = {next + 3 * size, .col_sums = next + 4 * size, .row_scale = next + 5 * size}};
     memset(point->shift, 0, size * sizeof *next);
-    return next + 5 * size + padded(rows);
+    point->pass.row_sums = point->pass.row_scale + padded(rows);
+    return point->pass.row_sums + padded(rows);
 }
 
 static void absorb(Dual *dual) {
@@ -35,7 +36,7 @@ otis_code dual_reset(Dual *dual, const Entropic *problem, bool warm, otis_error 
     if (warm)
         absorb(dual);
     TRY(scratch_reserve(&dual->arrays, (void *)&dual->potential,
-                        13 * size + 2 * padded(problem->cost.rows), sizeof(double), error));
+                        13 * size + 4 * padded(problem->cost.rows), sizeof(double), error));
     if (!warm)
         memset(dual->potential, 0, size * sizeof(double));
     dual->log_b = dual->potential + size;

@@ -215,7 +215,7 @@ static const BlockRow *row_of(const Gibbs *gibbs, int32_t i, const double *cost,
 static void balance_row(const Sweep *sweep, Chunk *chunk, int32_t i, const BlockRow *row) {
     const Gibbs *gibbs = sweep->gibbs;
     const Entropic *problem = gibbs->problem;
-    sweep->pass->row_scale[i] = 0;
+    sweep->pass->row_scale[i] = sweep->pass->row_sums[i] = 0;
     if (row->count == 0)
         return;
     double sum = gibbs->kernels->row_dot(row, sweep->pass->scaling, NULL);
@@ -225,7 +225,7 @@ static void balance_row(const Sweep *sweep, Chunk *chunk, int32_t i, const Block
     gibbs->kernels->row_add(row, scale, chunk->sums);
     double *totals = totals_of(gibbs, chunk);
     totals[OBJECTIVE] += problem->a[i] * row_objective(gibbs, i, log_sum, share);
-    totals[MASS] += problem->a[i] * share;
+    totals[MASS] += sweep->pass->row_sums[i] = problem->a[i] * share;
     totals[DROPPED] += row->count < blocks_per_row(gibbs) ? scale : 0;
     totals[BLOCKS] += row->count;
 }

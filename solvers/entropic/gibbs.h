@@ -43,8 +43,9 @@ otis_code gibbs_reset(Gibbs *gibbs, const Entropic *problem, otis_error *error);
 typedef struct {
     double *scaling;   /* padded with 0 */
     double *row_scale; /* the rest is written */
-    double *col_sums;  /* padded */
-    double objective;  /* the rows' part of the dual, over eps, less a constant of the kernel */
+    double *row_sums;
+    double *col_sums; /* padded */
+    double objective; /* the rows' part of the dual, over eps, less a constant of the kernel */
     double mass;
     double dropped; /* a bound on the mass of the entries that were left out */
 } Pass;

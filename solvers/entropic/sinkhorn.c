@@ -174,7 +174,18 @@ static void add_up(const Entropic *problem, SinkhornReport *report) {
                           (unit ? 0 : report->eps * (of_rows[0] * of_cols[0] - report->mass));
 }
 
-static void take_potentials(Sinkhorn *work, SinkhornReport *report) {
+/* For a bounded side that was solved as fixed. Returns what it takes off. */
+static double lower_to_zero(const RowShare *share, double *potentials, int32_t count) {
+    double highest = -INFINITY;
+    for (int32_t k = 0; k < count; k++)
+        highest = MAX(highest, potentials[k]);
+    share_max(share, &highest, 1);
+    for (int32_t k = 0; k < count; k++)
+        potentials[k] -= highest;
+    return highest;
+}
+
+static void take_potentials(Sinkhorn *work, const Entropic *given, SinkhornReport *report) {
     const Entropic *problem = &work->problem;
     const Dual *dual = &work->ascent.dual;
     double eps = dual->gibbs.eps;
@@ -194,6 +205,10 @@ static void take_potentials(Sinkhorn *work, SinkhornReport *report) {
         if (problem->col_kind == MARGIN_BOUNDED)
             v[j] = dual_is_tied(&dual->here, j) ? 0 : MIN(v[j], 0);
     }
+    if (given->row_kind != problem->row_kind)
+        report->multiplier += lower_to_zero(problem->share, u, problem->cost.rows);
+    if (given->col_kind != problem->col_kind)
+        report->multiplier += lower_to_zero(problem->share, v, dual->cols);
     report->u = u;
     report->v = v;
 }
@@ -217,9 +232,16 @@ static otis_code round_plan(Sinkhorn *work, Climb climb, bool reached, const Pol
     return cheap ? OTIS_OK : rounding_route(&work->rounding, dual, poll, error);
 }
 
+static void skip_rounding(Sinkhorn *work) {
+    work->rounding.plan = work->ascent.dual.here.pass;
+    work->rounding.patch.size = 0;
+    work->rounding.value = NAN;
+}
+
 otis_code sinkhorn_solve(Sinkhorn *work, const Entropic *problem, SinkhornSettings settings,
                          const Poll *poll, SinkhornReport *report, otis_error *error) {
-    work->problem = *problem;
+    const Entropic given = *problem;
+    work->problem = given;
     problem = &work->problem;
     simplify(&work->problem);
     TRY(share_agree(problem->share, ascent_reset(&work->ascent, problem, settings.warm, error),
@@ -234,19 +256,23 @@ otis_code sinkhorn_solve(Sinkhorn *work, const Entropic *problem, SinkhornSettin
                          .feasible = problem->row_kind == MARGIN_SOFT};
     bool reached;
     TRY(descend(work, &schedule, poll, &reached, error));
-    TRY(round_plan(work, schedule.climb, reached, poll, error));
     const Dual *dual = &work->ascent.dual;
+    if (settings.rough)
+        skip_rounding(work);
+    else
+        TRY(round_plan(work, schedule.climb, reached, poll, error));
     const Rounding *rounded = &work->rounding;
-    *report = (SinkhornReport){reached ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT,
-                               dual->passes,
-                               dual->here.error,
-                               dual->gibbs.eps,
-                               rounded->value,
-                               .mass = problem->row_kind == MARGIN_SOFT ? dual->here.pass.mass
-                                                                        : problem->mass,
-                               .row_sums = rounded->row_sums + first_row_of(problem),
-                               .col_sums = rounded->plan.col_sums};
-    take_potentials(work, report);
+    *report = (SinkhornReport){
+        reached ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT,
+        dual->passes,
+        dual->here.error,
+        dual->gibbs.eps,
+        rounded->value,
+        .mass = problem->row_kind == MARGIN_SOFT ? dual->here.pass.mass : problem->mass,
+        .row_sums =
+            settings.rough ? dual->here.pass.row_sums : rounded->row_sums + first_row_of(problem),
+        .col_sums = rounded->plan.col_sums};
+    take_potentials(work, &given, report);
     add_up(problem, report);
     return OTIS_OK;
 }

@@ -19,6 +19,8 @@ typedef struct {
     double tol;       /* on the L1 error of the marginals, as a share of the mass */
     int64_t max_iter; /* passes over the kernel; 0 is no limit */
     bool warm;        /* start from the potentials of the last problem, which was of this shape */
+    bool rough; /* leave the plan unrounded, and the report's `value` NAN: this saves a pass or two
+                 */
 } SinkhornSettings;
 
 /* No error is asked to be below this, which is rounding. */

@@ -62,6 +62,7 @@ static otis_code set_up(Invocation *invocation, Request *request, otis_error *er
         TRY(comparison_init(request->comparisons + k, inputs_list(&request->inputs, 0),
                             inputs_list(&request->inputs, 1), &settings, error));
         request->settings.tol = request->comparisons[k].settings.tol;
+        request->settings.solver = request->comparisons[k].settings.solver;
         settings.use = request->settings.use = request->comparisons[k].settings.use;
     }
     const Comparison *comparison = request->comparisons;

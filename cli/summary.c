@@ -35,6 +35,8 @@ void say_problem(const Invocation *invocation, const Comparison *comparisons, in
         say_structure(invocation, "; structure: ", comparisons->first.spaces, settings->structure);
     if (needs.structure && comparisons->second.spaces)
         say_structure(invocation, " against ", comparisons->second.spaces, settings->structure);
+    if (method_of(settings)->solve)
+        command_say(invocation, "; solver: %s", settings->solver);
     command_say(invocation, "\n");
 }
 

@@ -34,18 +34,22 @@ const Option SETTINGS_OPTIONS[] = {
     {"rho", OPTION_REAL, FIELD(rho),
      "with --eps, the weight of a KL penalty in place of each marginal; 0 keeps them",
      .max = 1e300},
+    {"solver", OPTION_TEXT, FIELD(solver),
+     .help = "auto, sinkhorn, or for w: badmm, proximal, sag, sgd, lbfgs or quadratic"},
     {"starts", OPTION_INTEGER, FIELD(starts),
      "keep the best of this many starts; 0 is one, or eight for up to 7 points or a free marginal",
      .max = 1e9},
-    {"seed", OPTION_INTEGER, FIELD(seed), "of the random starts", .max = 0x1p63},
+    {"seed", OPTION_INTEGER, FIELD(seed), "of the random starts, and of sag and sgd",
+     .max = 0x1p63},
     {"tol", OPTION_REAL, FIELD(tol),
      "stop at this relative Frank-Wolfe gap (default: 1e-6), or with --eps at this error of the "
-     "marginals (default: 1e-8)",
+     "marginals (default: 1e-8); each --solver has a default of its own",
      .max = 1},
     {"max-iter", OPTION_INTEGER, FIELD(max_iter),
      "Frank-Wolfe steps per start, or pivots or iterations for w; 0 is no limit", .max = 0x1p63},
     {0}};
 
 otis_settings otis_default_settings(void) {
-    return (otis_settings){.alpha = 0.5, .unreachable = 2, .neighbors = 10, .tol = NAN};
+    return (otis_settings){
+        .alpha = 0.5, .unreachable = 2, .neighbors = 10, .solver = "auto", .tol = NAN};
 }

@@ -1,6 +1,7 @@
 #include "framework/comparison.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/features.h"
 #include "core/settings.h"
@@ -85,6 +86,26 @@ static otis_code check_structure(const Comparison *comparison, otis_error *error
     return OTIS_OK;
 }
 
+static otis_code check_solver(const Comparison *comparison, otis_error *error) {
+    const otis_settings *settings = &comparison->settings;
+    const Metric *metric = comparison->metric;
+    const char *name = settings->solver;
+    REQUIRE(is_regularised(settings) || strcmp(name, "auto") == 0, error, "--solver %s needs --eps",
+            name);
+    if (!method_of(settings)->solve)
+        return OTIS_OK;
+    REQUIRE(metric->kind == METRIC_FUSED && metric->alpha == 0, error,
+            "--solver %s is for --metric w, not %s", name, metric->name);
+    const char *variant = settings->mass > 0       ? "mass"
+                          : settings->rho > 0      ? "rho"
+                          : settings->semi_relaxed ? "semi-relaxed"
+                                                   : NULL;
+    REQUIRE(!variant, error,
+            "--solver %s needs both marginals fixed, so it cannot go with --%s; sinkhorn can", name,
+            variant);
+    return OTIS_OK;
+}
+
 static otis_code check_regulariser(const Comparison *comparison, otis_error *error) {
     const otis_settings *settings = &comparison->settings;
     const Metric *metric = comparison->metric;
@@ -128,13 +149,17 @@ otis_code comparison_init_weights(Comparison *comparison, SpaceList first, Space
                                   const otis_settings *settings, otis_error *error) {
     *comparison = (Comparison){.first = first, .second = second, .settings = *settings};
     TRY(metric_find(settings->metric, &comparison->metric, error));
+    const Method *method;
+    TRY(method_find(settings->solver, &method, error));
+    comparison->settings.solver = method->names[0];
     if (isnan(settings->tol))
-        comparison->settings.tol = is_regularised(settings) ? 1e-8 : 1e-6;
+        comparison->settings.tol = is_regularised(settings) ? method->tol : 1e-6;
     TRY(options_check(SETTINGS_OPTIONS, &comparison->settings, error));
     REQUIRE(settings->alpha >= 0 && settings->alpha <= 1, error, "--alpha is %g, outside 0 to 1",
             settings->alpha);
     if (!isnan(comparison->metric->alpha))
         comparison->settings.alpha = comparison->metric->alpha;
+    TRY(check_solver(comparison, error));
     TRY(check_regulariser(comparison, error));
     return check_variant(comparison, error);
 }

@@ -101,9 +101,13 @@ typedef struct {
     double eps; /* above 0: add eps KL(P | a b') to the objective; in the units of the cost */
     double rho; /* above 0: keep the weights as they are, and add rho KL for each marginal */
 
+    /* "auto" or a method of docs/solvers.md, whose own parameter is `eps`. "lbfgs" and "quadratic"
+     * need PETSc, which only the driver has. */
+    const char *solver;
+
     int64_t starts;   /* 0: one start, or eight for spaces of up to 7 points */
-    int64_t seed;     /* of the random starts */
-    double tol;       /* see docs/pairwise.md; NAN is 1e-6, or 1e-8 with `eps` */
+    int64_t seed;     /* of the random starts, and of the stochastic solvers */
+    double tol;       /* see docs/pairwise.md; NAN is 1e-6, or with `eps` the solver's own */
     int64_t max_iter; /* Frank-Wolfe steps per start, or pivots of a linear problem; 0: no limit */
 
     int64_t threads;        /* 0: every core that the process may use */

@@ -1,5 +1,38 @@
 #include "solvers/entropic/regularised.h"
 
+#include <strings.h>
+
+#include "core/text.h"
+
+static const Method METHODS[] = {
+    {{"auto"}, .tol = 1e-8},
+    {{"sinkhorn"}, .tol = 1e-8},
+};
+
+static bool is_named(const Method *method, const char *name) {
+    for (int k = 0; k < COUNT_OF(method->names) && method->names[k]; k++)
+        if (strcasecmp(name, method->names[k]) == 0)
+            return true;
+    return false;
+}
+
+otis_code method_find(const char *name, const Method **method, otis_error *error) {
+    for (*method = METHODS; *method < METHODS + COUNT_OF(METHODS); ++*method)
+        if (!name || is_named(*method, name))
+            return OTIS_OK;
+    *method = METHODS;
+    char names[256] = "";
+    for (int k = 0; k < COUNT_OF(METHODS); k++)
+        text_append(names, sizeof names, "%s%s", k ? ", " : "", METHODS[k].names[0]);
+    return ERROR(error, OTIS_BAD_INPUT, "--solver is '%s', but must be one of %s", name, names);
+}
+
+const Method *method_of(const otis_settings *settings) {
+    const Method *method;
+    method_find(settings->solver, &method, NULL);
+    return method;
+}
+
 Regularised regularised_workspace(const Kernels *kernels, int threads) {
     return (Regularised){.sinkhorn = sinkhorn_workspace(kernels, threads)};
 }
@@ -51,4 +84,5 @@ void regularised_free(Regularised *work) {
     sinkhorn_free(&work->sinkhorn);
     buffer_free(&work->weights);
     buffer_free(&work->entries);
+    pool_free(&work->pool);
 }

@@ -11,12 +11,37 @@ typedef struct {
     Sinkhorn sinkhorn;
     Buffer weights;
     Buffer entries;
+    Pool pool; /* of the last problem, for the methods other than Sinkhorn */
 } Regularised;
 
 Regularised regularised_workspace(const Kernels *kernels, int threads);
 
+struct Search;
+
+/* A row of the table of methods. */
+typedef struct {
+    const char *names[4]; /* its own, then others that users know it by */
+    double tol;           /* for a user who names none */
+
+    /* NULL for Sinkhorn, which alone takes any margins, and rows that are shared. */
+    otis_code (*solve)(struct Search *search, SinkhornReport *report, otis_error *error);
+    bool is_exact; /* it tends to the plan of no regulariser, so it needs no eps */
+    bool needs_minimizer;
+} Method;
+
+/* NULL is "auto". */
+otis_code method_find(const char *name, const Method **method, otis_error *error);
+
+/* For settings whose solver has been found. */
+const Method *method_of(const otis_settings *settings);
+
 static inline bool is_regularised(const otis_settings *settings) {
-    return settings->eps > 0;
+    return settings->eps > 0 || method_of(settings)->is_exact;
+}
+
+/* Whether the solver takes a problem whose rows are spread over processes. */
+static inline bool regularised_can_share(const otis_settings *settings) {
+    return !method_of(settings)->solve;
 }
 
 /* The margins that the settings ask for, on these costs and weights. */

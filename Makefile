@@ -11,6 +11,11 @@ LIBRARY_PACKAGES = libxxhash
 DRIVER_PACKAGES = $(LIBRARY_PACKAGES) ompi-c $(HDF5_PACKAGE) popt $(YAML_PACKAGE)
 # Loaded at first use, not linked. Any library that has LAPACKE and BLAS will do.
 LAPACKE_LIBRARY ?= $(shell $(PKG_CONFIG) --variable=libdir lapacke)/liblapacke.so.3
+# Likewise. It must be built for real numbers, and with the same MPI.
+PETSC_PACKAGE ?= PETSc
+PETSC_LIBRARY ?= $(firstword $(wildcard $(addprefix \
+    $(shell $(PKG_CONFIG) --variable=libdir $(PETSC_PACKAGE))/, \
+    $(patsubst -l%,lib%.so,$(shell $(PKG_CONFIG) --libs-only-l $(PETSC_PACKAGE))))))
 
 # Recursive variables, so that pkg-config is asked only after `deps` has run.
 INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(DRIVER_PACKAGES) lapacke))
@@ -58,6 +63,9 @@ endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
 
 $(BUILD)/obj/io/yaml.o $(BUILD)/obj/io/yaml.tidy: private OTIS_CFLAGS += $(YAML_PACKAGE:%=-DHAVE_YAML)
+$(BUILD)/obj/framework/driver/petsc% $(BUILD)/obj/framework/driver/tao%: private OTIS_CFLAGS += \
+    $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(PETSC_PACKAGE))) \
+    -DPETSC_LIBRARY='"$(PETSC_LIBRARY)"'
 
 $(BUILD)/libotis.a: $(LIBRARY_OBJECTS)
 $(BUILD)/libdriver.a: $(call objects,$(DRIVER_SOURCES))

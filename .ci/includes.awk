@@ -10,9 +10,10 @@ BEGIN {
     level["experiments"] = 5
     level["cli"] = 6
 
-    # The headers of a library, and the one file that may include them.
+    # The headers of a library, and the files that may include them.
     adapter["^mpi[.]h$"] = "framework/driver/ranks.c"
     adapter["^(hdf5|H5).*[.]h$"] = "io/hdf5_private.h"
+    adapter["^petsc.*[.]h$"] = "framework/driver/petsc_private.h or framework/driver/tao.c"
     adapter["^glpk[.]h$"] = "framework/driver/glpk.c"
     adapter["^lapacke[.]h$"] = "solvers/gaussian/lapack.c"
     adapter["^yaml[.]h$"] = "io/yaml.c"
@@ -42,7 +43,7 @@ function layer(path) {
         complain(from " may not include " header)
 
     for (pattern in adapter)
-        if (header ~ pattern && FILENAME != adapter[pattern])
+        if (header ~ pattern && !index(" " adapter[pattern] " ", " " FILENAME " "))
             complain(header " belongs in " adapter[pattern])
 }
 

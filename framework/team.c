@@ -46,6 +46,16 @@ void team_broadcast(const Team *team, void *bytes, int64_t size, int root) {
         team->ranks->broadcast(team, bytes, size, root);
 }
 
+void team_sum(const Team *team, double *values, int64_t count) {
+    if (team->ranks)
+        team->ranks->sum(team, values, count);
+}
+
+void team_max(const Team *team, double *values, int64_t count) {
+    if (team->ranks)
+        team->ranks->max(team, values, count);
+}
+
 otis_code team_share(const Team *team, Buffer *buffer, otis_error *error) {
     int64_t size = buffer->size;
     team_broadcast(team, &size, sizeof size, 0);

@@ -52,6 +52,8 @@ typedef struct {
     otis_code (*map)(const Team *team, const Job *job, otis_error *error);
     void (*broadcast)(const Team *team, void *bytes, int64_t size, int root);
     int (*lowest)(const Team *team, int value);
+    void (*sum)(const Team *team, double *values, int64_t count);
+    void (*max)(const Team *team, double *values, int64_t count);
     void (*share_memory)(const Team *team, NodeBlock *block);
 } Ranks;
 
@@ -90,6 +92,10 @@ static inline otis_code team_agree(const Team *team, otis_code code, otis_error 
 }
 
 void team_broadcast(const Team *team, void *bytes, int64_t size, int root);
+
+/* Replaces each value by its sum, or its maximum, over the ranks. All get the same bits. */
+void team_sum(const Team *team, double *values, int64_t count);
+void team_max(const Team *team, double *values, int64_t count);
 
 /* Gives every rank the content of rank 0's buffer. */
 otis_code team_share(const Team *team, Buffer *buffer, otis_error *error);

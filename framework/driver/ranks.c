@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "framework/driver/node_memory.h"
+#include "framework/driver/petsc.h"
 #include "framework/scheduler.h"
 
 typedef struct {
@@ -36,6 +37,23 @@ static void broadcast(const Team *team, void *bytes, int64_t size, int root) {
 static int lowest(const Team *team, int value) {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, world_of(team));
     return value;
+}
+
+/* MPI only advises that an all-reduce give every rank the same bits, on which they branch. */
+static void reduce(const Team *team, double *values, int64_t count, MPI_Op operation) {
+    const int64_t most = PIECE_BYTES / (int64_t)sizeof *values;
+    for (int64_t at = 0; at < count; at += most)
+        MPI_Reduce(team->rank == 0 ? MPI_IN_PLACE : values + at, values + at,
+                   (int)MIN(count - at, most), MPI_DOUBLE, operation, 0, world_of(team));
+    broadcast(team, values, count * (int64_t)sizeof *values, 0);
+}
+
+static void sum(const Team *team, double *values, int64_t count) {
+    reduce(team, values, count, MPI_SUM);
+}
+
+static void max(const Team *team, double *values, int64_t count) {
+    reduce(team, values, count, MPI_MAX);
 }
 
 static void share_memory(const Team *team, NodeBlock *block) {
@@ -187,7 +205,7 @@ otis_code ranks_start(Team *team, otis_error *error) {
         return code;
     int support;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support);
-    static MpiRanks ranks = {.functions = {map, broadcast, lowest, share_memory}};
+    static MpiRanks ranks = {.functions = {map, broadcast, lowest, sum, max, share_memory}};
     MPI_Comm_dup(MPI_COMM_WORLD, &ranks.world);
     MPI_Comm_split_type(ranks.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &ranks.node);
     MPI_Comm_rank(ranks.world, &team->rank);
@@ -203,8 +221,31 @@ otis_code ranks_start(Team *team, otis_error *error) {
     return OTIS_OK;
 }
 
+static bool mpi_runs(void) {
+    int started;
+    MPI_Initialized(&started);
+    return started;
+}
+
+/* A process on its own needs no daemon and no network, and so must open no port. */
+static void start_alone(void) {
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", true);
+    setenv("OMPI_MCA_pml", "ob1", true);
+    setenv("OMPI_MCA_btl", "self", true);
+    setenv("OMPI_MCA_osc", "pt2pt", true);
+    int support;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support);
+}
+
+int ranks_communicator(const Team *team) {
+    if (!mpi_runs())
+        start_alone();
+    return MPI_Comm_c2f(team->ranks ? world_of(team) : MPI_COMM_SELF);
+}
+
 void ranks_stop(Team *team) {
-    if (team->ranks)
+    petsc_stop();
+    if (mpi_runs())
         MPI_Finalize();
     team->ranks = NULL;
 }

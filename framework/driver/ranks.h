@@ -8,4 +8,8 @@
 otis_code ranks_start(Team *team, otis_error *error);
 void ranks_stop(Team *team);
 
+/* The team's communicator, for a library that speaks MPI itself, as MPI_Comm_c2f gives it. With no
+ * launcher, this starts MPI for the one process. */
+int ranks_communicator(const Team *team);
+
 const char *ranks_mpi_version(void);

@@ -5,11 +5,12 @@
 #include <math.h>
 
 #include "cli/progress.h"
-#include "cli/solve_inputs.h"
+#include "cli/solve_save.h"
 #include "cli/summary.h"
 #include "core/clock.h"
 #include "core/settings.h"
 #include "core/text.h"
+#include "framework/driver/petsc.h"
 #include "framework/mapping.h"
 #include "io/plan_file.h"
 
@@ -71,6 +72,14 @@ static otis_code resolve_alpha(Request *request, otis_error *error) {
     return metric_check_alphas(metric, (RealList){1, &settings->alpha}, error);
 }
 
+/* Whether the ranks divide the rows among them, and not the starts. */
+static bool spreads(const Team *team, const otis_settings *settings) {
+    const Metric *metric;
+    return team->size > 1 && is_regularised(settings) && regularised_can_share(settings) &&
+           metric_find(settings->metric, &metric, NULL) == OTIS_OK &&
+           (metric->kind == METRIC_DIVERGENCE || metric->alpha == 0);
+}
+
 static otis_code read_init(Invocation *invocation, Request *request, otis_error *error) {
     const char *operand = request->inputs.operands[ROLE_INIT];
     otis_plan *plan = &request->init;
@@ -110,22 +119,6 @@ static otis_code take_roots(otis_solution *solution, otis_error *error) {
     for (int64_t k = 0; k < solution->start_count; k++)
         solution->start_values[k] = sqrt(solution->start_values[k]);
     return OTIS_OK;
-}
-
-static otis_code save(Invocation *invocation, Request *request, otis_error *error) {
-    SolveFile *result = &request->result;
-    for (int role = 0; role < ROLES; role++) {
-        char *path = NULL;
-        if (request->inputs.operands[role])
-            TRY(operand_absolute(request->inputs.operands[role], &invocation->pool, &path, error));
-        result->inputs[role] = path;
-        result->input_checksums[role] = request->inputs.checksums[role];
-    }
-    SCOPED(hdf5_close) Hdf5File *file = NULL;
-    TRY(hdf5_create(invocation->output, invocation->overwrite, &file, error));
-    TRY(command_record(invocation, file, SOLVE_FORMAT, request->seconds, error));
-    TRY(solve_file_write(file, result, error));
-    return hdf5_commit(file, error);
 }
 
 static void say_starts(const Invocation *invocation, const otis_solution *solution) {
@@ -180,9 +173,20 @@ static void say_summary(const Invocation *invocation, const Request *request) {
     command_say(invocation, "wrote %s\n", invocation->output);
 }
 
+static otis_code finish(Invocation *invocation, Request *request, otis_error *error) {
+    otis_solution *solution = &request->result.solution;
+    request->result.mapped = solution->mapped;
+    if (request->map && (solution->plan.mass || solution->dense_plan || solution->map_matrix))
+        TRY(mapping_build(&request->task, solution, &invocation->pool, &request->result.mapped,
+                          error));
+    return request->result.root ? take_roots(solution, error) : OTIS_OK;
+}
+
 static otis_code solve_and_save(Invocation *invocation, Team *team, Request *request,
                                 otis_error *error) {
+    const Task *task = &request->task;
     otis_solution *solution = &request->result.solution;
+    petsc_stage("Read");
     TRY(solve_inputs_read(team, request->result.as, &request->inputs, error));
     TRY(team_agree(team, set_up(invocation, request, error), error));
     uint64_t checksum = 0;
@@ -190,22 +194,29 @@ static otis_code solve_and_save(Invocation *invocation, Team *team, Request *req
         checksum = hash_bytes(checksum, request->inputs.checksums + role, sizeof(ChecksumText));
     TRY(command_resume(invocation, team, checksum, error));
 
+    petsc_stage("Solve");
     double start = clock_seconds();
-    TRY(solve_task(team, &request->task, &invocation->pool, solution, error));
-    if (team->rank > 0)
-        return OTIS_OK;
-    request->result.mapped = solution->mapped;
-    if (request->map && (solution->plan.mass || solution->dense_plan || solution->map_matrix))
-        TRY(mapping_build(&request->task, solution, &invocation->pool, &request->result.mapped,
-                          error));
+    TRY(solve_task(team, task, &invocation->pool, solution, error));
+    bool writes = team->rank == 0 || task->spread;
+    TRY(team_agree(team, writes ? finish(invocation, request, error) : OTIS_OK, error));
     request->seconds = clock_seconds() - start;
     progress_end(&request->progress);
-    if (request->result.root)
-        TRY(take_roots(solution, error));
-    TRY(save(invocation, request, error));
-    say_summary(invocation, request);
+
+    petsc_stage("Write");
+    if (writes)
+        TRY(solve_save(invocation, &request->inputs, task, request->seconds, &request->result,
+                       error));
+    if (team->rank == 0)
+        say_summary(invocation, request);
     invocation->not_converged = solution->status != OTIS_CONVERGED;
     return OTIS_OK;
+}
+
+static otis_code run_on(Invocation *invocation, Team *team, Request *request, otis_error *error) {
+    TRY(petsc_start_if_asked(team, error));
+    otis_code code = solve_and_save(invocation, team, request, error);
+    petsc_stage(NULL);
+    return code;
 }
 
 static otis_code run_solve(Invocation *invocation, otis_error *error) {
@@ -221,10 +232,11 @@ static otis_code run_solve(Invocation *invocation, otis_error *error) {
         return OTIS_OK;
     TRY(team_agree(team, take_operands(invocation, &request, error), error));
     TRY(resolve_alpha(&request, error));
-    if (!request.inputs.operands[ROLE_COST])
-        return solve_and_save(invocation, team, &request, error);
+    request.inputs.spread = spreads(team, &request.result.settings);
+    if (!request.inputs.operands[ROLE_COST] || request.inputs.spread)
+        return run_on(invocation, team, &request, error);
     Team alone = team_local(team);
-    return team->rank == 0 ? solve_and_save(invocation, &alone, &request, error) : OTIS_OK;
+    return team->rank == 0 ? run_on(invocation, &alone, &request, error) : OTIS_OK;
 }
 
 const Command SOLVE_COMMAND = {

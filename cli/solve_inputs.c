@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "cli/spread_matrix.h"
 #include "core/space.h"
-#include "io/matrix.h"
 
 #define OPERAND(role) offsetof(SolveInputs, operands[role])
 
@@ -25,13 +25,15 @@ static const char *name_of(const SolveInputs *inputs, int side) {
     return inputs->operands[inputs->operands[ROLE_COST] ? ROLE_COST : ROLE_A + side];
 }
 
-static otis_code read_cost(SolveInputs *inputs, otis_error *error) {
+static otis_code read_cost(const Team *team, SolveInputs *inputs, otis_error *error) {
     Matrix matrix;
-    TRY(matrix_read(inputs->operands[ROLE_COST], &inputs->pool, &matrix, error));
+    TRY(spread_matrix_read(team, inputs->operands[ROLE_COST], &inputs->pool, &matrix, error));
+    uint64_t hash = matrix.rows;
+    TRY(spread_matrix_hash(team, matrix, &hash, error));
     inputs->cost = matrix.values;
     inputs->spaces[0].size = matrix.rows;
     inputs->spaces[1].size = matrix.cols;
-    inputs->checksums[ROLE_COST] = checksum_of(matrix);
+    inputs->checksums[ROLE_COST] = checksum_text(hash);
     for (int side = 0; side < 2; side++)
         TRY(error_within(space_check(inputs->spaces + side, error), error, "%s",
                          name_of(inputs, side)));
@@ -80,7 +82,8 @@ static otis_code share_weights(const Team *team, SolveInputs *inputs, int side, 
 
 otis_code solve_inputs_read(const Team *team, MatrixRole as, SolveInputs *inputs,
                             otis_error *error) {
-    TRY(inputs->operands[ROLE_COST] ? read_cost(inputs, error)
+    inputs->portion = inputs->spread ? team_portion(team) : (Portion){0, 1};
+    TRY(inputs->operands[ROLE_COST] ? read_cost(team, inputs, error)
                                     : read_spaces(team, as, inputs, error));
     for (int side = 0; side < 2; side++)
         if (inputs->operands[ROLE_WEIGHTS_A + side])
@@ -92,7 +95,7 @@ otis_code solve_inputs_task(const SolveInputs *inputs, const otis_settings *sett
                             otis_extras extras, Task *task, otis_error *error) {
     SpaceList a = {inputs->spaces, 1, name_of(inputs, 0)};
     SpaceList b = {inputs->spaces + 1, 1, name_of(inputs, 1)};
-    return task_init(task, a, b, inputs->cost, settings, extras, error);
+    return task_init_portion(task, a, b, inputs->cost, inputs->portion, settings, extras, error);
 }
 
 void solve_inputs_free(SolveInputs *inputs) {

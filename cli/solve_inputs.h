@@ -5,9 +5,11 @@
 #include "framework/task.h"
 #include "io/solve_file.h"
 
-/* Set `operands` and zero the rest. */
+/* Set `operands` and `spread`, and zero the rest. */
 typedef struct {
     const char *operands[ROLES]; /* borrowed; NULL for one that is not given */
+    bool spread;                 /* each rank takes its portion of the rows */
+    Portion portion;
     ChecksumText checksums[ROLES];
     otis_space spaces[2]; /* with the weights in place */
     const double *cost;
@@ -19,7 +21,8 @@ typedef struct {
 extern const Option SOLVE_INPUT_OPTIONS[];
 
 /* Collective: rank 0 reads all but ROLE_INIT, and every rank gets them. Only rank 0's operands name
- * files; the others' are just NULL or not. For a cost matrix, `team` is one rank. */
+ * files; the others' are just NULL or not. A cost matrix is for a team of one rank, unless it
+ * is spread. */
 otis_code solve_inputs_read(const Team *team, MatrixRole as, SolveInputs *inputs,
                             otis_error *error);
 

@@ -101,19 +101,28 @@ static otis_code apply_linear_map(const otis_solution *solution, int64_t size, c
     return OTIS_OK;
 }
 
-static otis_code list_entries(const otis_solution *solution, Pool *pool, otis_plan *plan,
-                              otis_error *error) {
+/* With this rank's first row as row 0. A plan must have a row, so a rank with none gets one. */
+static otis_code list_entries(RowRange own, const otis_solution *solution, Pool *pool,
+                              otis_plan *plan, otis_error *error) {
     *plan = solution->plan;
-    return solution->dense_plan ? plan_from_dense(solution->dense_plan, pool, plan, error)
-                                : OTIS_OK;
+    plan->rows = own.count;
+    if (solution->dense_plan) {
+        TRY(plan_from_dense(solution->dense_plan, pool, plan, error));
+    } else {
+        ALLOCATE(pool, plan->row, plan->count, error);
+        for (int64_t k = 0; k < plan->count; k++)
+            plan->row[k] = solution->plan.row[k] - own.first;
+    }
+    plan->rows = MAX(1, own.count);
+    return OTIS_OK;
 }
 
 otis_code mapping_build(const Task *task, const otis_solution *solution, Pool *pool,
                         otis_space *mapped, otis_error *error) {
     const otis_space *a = task_space(task, 0);
     const otis_space *b = task_space(task, 1);
-    *mapped = (otis_space){a->size, .feature_dim = b->feature_dim, .label_dim = b->label_dim,
-                           .coord_dim = b->coord_dim};
+    *mapped = (otis_space){task->own.count, .feature_dim = b->feature_dim,
+                           .label_dim = b->label_dim, .coord_dim = b->coord_dim};
     if (solution->map_matrix && task->comparison.settings.use == OTIS_USE_FEATURES)
         return apply_linear_map(solution, a->size, a->features, pool, &mapped->features, error);
     if (solution->map_matrix)
@@ -121,13 +130,13 @@ otis_code mapping_build(const Task *task, const otis_solution *solution, Pool *p
     SCOPED(pool_free) Pool scratch = {0};
     otis_plan entries;
     const otis_plan *plan = &entries;
-    TRY(list_entries(solution, &scratch, &entries, error));
+    TRY(list_entries(task->own, solution, &scratch, &entries, error));
     TRY(carry_reals(plan, b->coords, b->coord_dim, pool, &mapped->coords, error));
     TRY(carry_reals(plan, b->features, b->feature_dim, pool, &mapped->features, error));
     if (!b->labels)
         return OTIS_OK;
     int64_t *labels;
-    ALLOCATE(pool, labels, size_product(a->size, b->label_dim), error);
+    ALLOCATE(pool, labels, size_product(plan->rows, b->label_dim), error);
     mapped->labels = labels;
     return otis_map_labels(plan, b->labels, b->label_dim, labels, error);
 }

@@ -1,10 +1,12 @@
 /* One regularised linear problem. Its points are taken as they come, with no canonical order. */
 #include "framework/regularised_metrics.h"
 #include "framework/regularised_solution.h"
+#include "framework/row_share.h"
 #include "framework/solve.h"
 
 typedef struct {
     const Task *task;
+    RankShare *ranks; /* NULL unless the task is spread */
     Subset sides[2];
     double *weights[2];
     Regularised work;
@@ -18,6 +20,10 @@ static void run_free(Run *run) {
     pool_free(&run->pool);
 }
 
+static Subset own_rows(Run *run, int side) {
+    return run->ranks ? rank_share_rows(run->ranks, run->sides[side]) : run->sides[side];
+}
+
 static otis_code set_up(Run *run, otis_error *error) {
     const Task *task = run->task;
     for (int side = 0; side < 2; side++) {
@@ -25,7 +31,7 @@ static otis_code set_up(Run *run, otis_error *error) {
         TRY(task_weights(task, run->sides[side], task_total(task, side), &run->pool,
                          run->weights + side, error));
     }
-    int32_t rows = run->sides[0].count;
+    int32_t rows = own_rows(run, 0).count;
     int32_t cols = run->sides[1].count;
     double matrices = task->cost ? 3.0 * rows * cols * sizeof(double) : 0;
     return error_within(memory_require(matrices + gibbs_bytes(rows, cols), error), error,
@@ -35,20 +41,21 @@ static otis_code set_up(Run *run, otis_error *error) {
 static otis_code solve_between(Run *run, int first, int second, const Poll *poll,
                                SinkhornReport *report, otis_error *error) {
     const otis_settings *settings = &run->task->comparison.settings;
+    const RowShare *share = run->ranks ? &run->ranks->share : NULL;
+    Subset rows = own_rows(run, first);
+    const double *a = run->weights[first] + (rows.points - run->sides[first].points);
     Cost cost;
-    TRY(task_cost(run->task, run->sides[first], run->sides[second], &run->pool, &cost, error));
-    Entropic problem =
-        regularised_problem(settings, cost, run->weights[first], run->weights[second]);
+    TRY(share_agree(share, task_cost(run->task, rows, run->sides[second], &run->pool, &cost, error),
+                    error));
+    Entropic problem = regularised_problem(settings, cost, a, run->weights[second]);
+    problem.share = share;
     otis_code code = regularised_solve(&run->work, &problem, settings, poll, report, error);
     return run->task->cost && code == OTIS_BAD_INPUT
                ? error_within(code, error, "%s", run->task->comparison.first.name)
                : code;
 }
 
-static otis_code solve(void *context, int64_t unit, int thread, const Poll *poll, Buffer *output,
-                       otis_error *error) {
-    (void)unit, (void)thread, (void)output;
-    Run *run = context;
+static otis_code solve(Run *run, const Poll *poll, otis_error *error) {
     bool divergence = run->task->comparison.metric->kind == METRIC_DIVERGENCE;
     SinkhornReport own[2] = {0};
     for (int side = 0; divergence && side < 2; side++)
@@ -61,8 +68,15 @@ static otis_code solve(void *context, int64_t unit, int thread, const Poll *poll
         report.status = MAX(report.status, MAX(own[0].status, own[1].status));
     }
     REQUIRE(isfinite(report.value), error, "the value overflows: rescale the weights or the data");
-    return regularised_solution(run->task, &run->work, &report, run->sides, poll,
-                                run->solution_pool, run->solution, error);
+    Subset sides[] = {own_rows(run, 0), run->sides[1]};
+    return regularised_solution(run->task, &run->work, &report, sides, poll, run->solution_pool,
+                                run->solution, error);
+}
+
+static otis_code run_unit(void *context, int64_t unit, int thread, const Poll *poll, Buffer *output,
+                          otis_error *error) {
+    (void)unit, (void)thread, (void)output;
+    return solve(context, poll, error);
 }
 
 static bool still_wanted(void *context) {
@@ -73,13 +87,23 @@ static otis_code solve_here(const Team *team, Run *run, otis_error *error) {
     TRY(set_up(run, error));
     run->work.minimizer = team->minimizer;
     Team alone = team_local(team);
-    return team_map(&alone, &(Job){1, run, solve, .tick = still_wanted}, error);
+    return team_map(&alone, &(Job){1, run, run_unit, .tick = still_wanted}, error);
+}
+
+static otis_code solve_together(const Team *team, Run *run, otis_error *error) {
+    TRY(team_agree(team, set_up(run, error), error));
+    return solve(run, &run->ranks->poll, error);
 }
 
 otis_code solve_regularised(const Team *team, const Task *task, Pool *pool, otis_solution *solution,
                             otis_error *error) {
+    RankShare ranks;
+    rank_share_init(&ranks, team, task);
     SCOPED(run_free)
-    Run run = {task, .work = regularised_workspace(team->kernels, team->threads),
-               .solution_pool = pool, solution};
+    Run run = {task, task->spread ? &ranks : NULL,
+               .work = regularised_workspace(team->kernels, team->threads), .solution_pool = pool,
+               solution};
+    if (task->spread)
+        return team_agree(team, solve_together(team, &run, error), error);
     return team_agree(team, team->rank == 0 ? solve_here(team, &run, error) : OTIS_OK, error);
 }

@@ -7,12 +7,12 @@
 #include "core/features.h"
 #include "framework/pair.h"
 
-static otis_code check_costs(const double *cost, int64_t rows, int64_t cols, otis_error *error) {
-    for (int64_t k = 0; k < rows * cols; k++)
+static otis_code check_costs(const double *cost, RowRange rows, int64_t cols, otis_error *error) {
+    for (int64_t k = 0; k < rows.count * cols; k++)
         REQUIRE(cost[k] > -INFINITY, error,
                 "cost[%" PRId64 ", %" PRId64
                 "] is %s; it must be a number, or inf to forbid the pair",
-                k / cols, k % cols, isnan(cost[k]) ? "NaN" : "-inf");
+                rows.first + k / cols, k % cols, isnan(cost[k]) ? "NaN" : "-inf");
     return OTIS_OK;
 }
 
@@ -22,13 +22,19 @@ static otis_code init_matrix(Task *task, SpaceList a, SpaceList b, otis_settings
             "a cost matrix is a problem of --metric w, not of %s", settings.metric);
     settings.metric = "w";
     TRY(comparison_init_weights(&task->comparison, a, b, &settings, error));
-    return error_within(check_costs(task->cost, a.spaces->size, b.spaces->size, error), error, "%s",
+    return error_within(check_costs(task->cost, task->own, b.spaces->size, error), error, "%s",
                         a.name);
 }
 
 otis_code task_init(Task *task, SpaceList a, SpaceList b, const double *cost,
                     const otis_settings *settings, otis_extras extras, otis_error *error) {
-    *task = (Task){.cost = cost, .extras = extras};
+    return task_init_portion(task, a, b, cost, (Portion){0, 1}, settings, extras, error);
+}
+
+otis_code task_init_portion(Task *task, SpaceList a, SpaceList b, const double *cost,
+                            Portion portion, const otis_settings *settings, otis_extras extras,
+                            otis_error *error) {
+    *task = (Task){.cost = cost, extras, portion.count > 1, portion_rows(portion, a.spaces->size)};
     TRY(cost ? init_matrix(task, a, b, *settings, error)
              : comparison_init(&task->comparison, a, b, settings, error));
     REQUIRE(!extras.init || task->comparison.metric->kind != METRIC_MOMENTS, error,
@@ -68,15 +74,15 @@ static otis_code stored_cost(const Task *task, Subset rows, Subset cols, Pool *p
                              otis_error *error) {
     *cost = (Cost){rows.count, cols.count, .stored = task->cost, .stride = cols.count};
     int64_t steps[2] = {task_space(task, 1)->size, 1};
-    if (rows.side == 0 && rows.count == task_space(task, 0)->size && cols.count == steps[0])
+    if (rows.side == 0 && rows.count == task->own.count && cols.count == steps[0])
         return OTIS_OK;
     double *copy;
     ALLOCATE(pool, copy, (int64_t)rows.count * cols.count, error);
     cost->stored = copy;
     for (int32_t i = 0; i < rows.count; i++)
         for (int32_t j = 0; j < cols.count; j++)
-            *copy++ =
-                task->cost[rows.points[i] * steps[rows.side] + cols.points[j] * steps[cols.side]];
+            *copy++ = task->cost[rows.points[i] * steps[rows.side] +
+                                 cols.points[j] * steps[cols.side] - task->own.first * steps[0]];
     return OTIS_OK;
 }
 

@@ -3,17 +3,28 @@
 
 #include "core/settings.h"
 #include "framework/comparison.h"
+#include "framework/team.h"
 
 /* Every array is borrowed. */
 typedef struct {
     Comparison comparison; /* of one space with one; with `cost`, only their weights count */
     const double *cost;    /* or NULL */
     otis_extras extras;
+
+    /* Whether ranks share the rows. A rank's `cost` then holds its own rows alone, and so do the
+     * dense plan, the entries, `u` and `mapped` of its solution. */
+    bool spread;
+    RowRange own; /* all rows, unless it is spread */
 } Task;
 
 /* The spaces have passed space_check. With a `cost`, the name of `a` stands for it in messages. */
 otis_code task_init(Task *task, SpaceList a, SpaceList b, const double *cost,
                     const otis_settings *settings, otis_extras extras, otis_error *error);
+
+/* The same for one of several ranks, if the portion is not the only one. */
+otis_code task_init_portion(Task *task, SpaceList a, SpaceList b, const double *cost,
+                            Portion portion, const otis_settings *settings, otis_extras extras,
+                            otis_error *error);
 
 /* Side 0 has the rows, and side 1 the columns. */
 static inline const otis_space *task_space(const Task *task, int side) {

@@ -46,6 +46,11 @@ void team_broadcast(const Team *team, void *bytes, int64_t size, int root) {
         team->ranks->broadcast(team, bytes, size, root);
 }
 
+void team_pass(const Team *team, void *bytes, int64_t size, int from, int to) {
+    if (from != to)
+        team->ranks->pass(team, bytes, size, from, to);
+}
+
 void team_sum(const Team *team, double *values, int64_t count) {
     if (team->ranks)
         team->ranks->sum(team, values, count);

@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "core/poll.h"
+#include "io/portion.h"
 #include "solvers/kernels/kernels.h"
 
 enum { TEAM_MAX_THREADS = 4096 };
@@ -51,6 +52,7 @@ typedef struct {
 typedef struct {
     otis_code (*map)(const Team *team, const Job *job, otis_error *error);
     void (*broadcast)(const Team *team, void *bytes, int64_t size, int root);
+    void (*pass)(const Team *team, void *bytes, int64_t size, int from, int to);
     int (*lowest)(const Team *team, int value);
     void (*sum)(const Team *team, double *values, int64_t count);
     void (*max)(const Team *team, double *values, int64_t count);
@@ -79,6 +81,11 @@ otis_code team_of_threads(int64_t threads, Team *team, otis_error *error);
 /* The threads of this rank alone. */
 Team team_local(const Team *team);
 
+/* This rank's part of a problem that is spread by rows. */
+static inline Portion team_portion(const Team *team) {
+    return (Portion){team->rank, team->size};
+}
+
 /* Runs a job. A failure on any rank stops all. */
 otis_code team_map(const Team *team, const Job *job, otis_error *error);
 
@@ -92,6 +99,9 @@ static inline otis_code team_agree(const Team *team, otis_code code, otis_error 
 }
 
 void team_broadcast(const Team *team, void *bytes, int64_t size, int root);
+
+/* Copies the bytes of one rank into those of another. Only these two need to call it. */
+void team_pass(const Team *team, void *bytes, int64_t size, int from, int to);
 
 /* Replaces each value by its sum, or its maximum, over the ranks. All get the same bits. */
 void team_sum(const Team *team, double *values, int64_t count);

@@ -47,22 +47,40 @@ static bool is_named_hdf5(const char *path) {
     return text_ends_with(path, ".h5") || text_ends_with(path, ".hdf5");
 }
 
-static otis_code read_any_format(const Source *source, bool is_vector, Pool *pool, Array *array,
-                                 otis_error *error) {
-    const char *path = source->path;
+typedef enum { FORMAT_TEXT, FORMAT_NPY, FORMAT_HDF5, FORMAT_MATLAB } Format;
+
+static otis_code find_format(const char *path, Format *format, otis_error *error) {
     Magic magic;
     TRY(read_magic(path, &magic, error));
     for (int k = 0; k < COUNT_OF(UNREAD_FORMATS); k++)
         REQUIRE(!starts_with(&magic, UNREAD_FORMATS[k].magic), error, "%s: %s", path,
                 UNREAD_FORMATS[k].advice);
-    bool is_npy = starts_with(&magic, NPY_MAGIC);
-    if (!is_npy && (hdf5_recognises(path) || is_named_hdf5(path)))
-        return array_dataset_read(source, starts_with(&magic, "MATLAB 7.3"), pool, array, error);
+    *format = starts_with(&magic, NPY_MAGIC) ? FORMAT_NPY : FORMAT_TEXT;
+    if (*format != FORMAT_NPY && (hdf5_recognises(path) || is_named_hdf5(path)))
+        *format = starts_with(&magic, "MATLAB 7.3") ? FORMAT_MATLAB : FORMAT_HDF5;
+    return OTIS_OK;
+}
+
+bool array_is_text(const Source *source) {
+    Format format;
+    return find_format(source->path, &format, NULL) == OTIS_OK && format == FORMAT_TEXT;
+}
+
+static otis_code read_any_format(bool is_vector, Pool *pool, Array *array, otis_error *error) {
+    const Source *source = array->source;
+    const char *path = source->path;
+    Format format;
+    TRY(find_format(path, &format, error));
+    if (format == FORMAT_HDF5 || format == FORMAT_MATLAB)
+        return array_dataset_read(format == FORMAT_MATLAB, pool, array, error);
     REQUIRE(!source->name, error, "%s: holds just one array, so leave out ':%s'", path,
             source->name);
-    if (is_npy)
+    if (format == FORMAT_NPY)
         return error_within(npy_read(path, pool, array, error), error, "%s", path);
-    return csv_read(path, is_vector, pool, array, error);
+    REQUIRE(array->portion.count == 0, error, "%s: is text here, but not for rank 0", path);
+    TRY(csv_read(path, is_vector, pool, array, error));
+    array_choose_entries(array);
+    return OTIS_OK;
 }
 
 static otis_code refuse_nan(Shape shape, int64_t entry, otis_error *error) {
@@ -78,26 +96,53 @@ static otis_code refuse_nan(Shape shape, int64_t entry, otis_error *error) {
 }
 
 static otis_code check_values(const Array *array, otis_error *error) {
-    int64_t count = shape_count(array->shape);
-    REQUIRE(count > 0, error, "is empty: its shape is %s", shape_text(array->shape).text);
-    for (int64_t k = 0; k < count; k++)
+    REQUIRE(shape_count(array->shape) > 0, error, "is empty: its shape is %s",
+            shape_text(array->shape).text);
+    for (int64_t k = 0; k < array->count; k++)
         if (isnan(array->values[k]))
-            return refuse_nan(array->shape, k, error);
+            return refuse_nan(array->shape, array->first + k, error);
     return OTIS_OK;
+}
+
+static Stack stack_of(const Array *array) {
+    int rank = array->shape.rank;
+    const int64_t *dims = array->shape.dims;
+    if (rank == 3)
+        return (Stack){dims[0], dims[1], dims[2], array->values};
+    return (Stack){1, rank > 0 ? dims[0] : 1, rank > 1 ? dims[1] : 1, array->values};
+}
+
+/* A selection that is not of one matrix gets no entries, and is the caller's to refuse. */
+void array_choose_entries(Array *array) {
+    Stack stack = stack_of(array);
+    int64_t begin;
+    int64_t end;
+    array->first = 0;
+    array->count = array->portion.count == 0 ? shape_count(array->shape) : 0;
+    if (array->portion.count == 0 ||
+        source_select(array->source, stack.count, &begin, &end, NULL) != OTIS_OK ||
+        end - begin != 1)
+        return;
+    RowRange own = portion_rows(array->portion, stack.rows);
+    array->first = size_product(size_product(begin, stack.rows) + own.first, stack.cols);
+    array->count = size_product(own.count, stack.cols);
+}
+
+static otis_code read_stack(Array array, bool is_vector, Pool *pool, Stack *stack,
+                            otis_error *error) {
+    TRY(read_any_format(is_vector, pool, &array, error));
+    *stack = stack_of(&array);
+    return error_within(check_values(&array, error), error, "%s", array.source->whole);
 }
 
 otis_code array_read(const Source *source, bool is_vector, Pool *pool, Stack *stack,
                      otis_error *error) {
-    Array array;
-    TRY(read_any_format(source, is_vector, pool, &array, error));
-    TRY(error_within(check_values(&array, error), error, "%s", source->whole));
-    int rank = array.shape.rank;
-    const int64_t *dims = array.shape.dims;
-    if (rank == 3)
-        *stack = (Stack){dims[0], dims[1], dims[2], array.values};
-    else
-        *stack = (Stack){1, rank > 0 ? dims[0] : 1, rank > 1 ? dims[1] : 1, array.values};
-    return OTIS_OK;
+    return read_stack((Array){.source = source}, is_vector, pool, stack, error);
+}
+
+otis_code array_read_rows(const Source *source, Portion portion, Pool *pool, Stack *stack,
+                          otis_error *error) {
+    return read_stack((Array){source, .portion = portion}, false, pool, stack, error);
 }
 
 void array_place(Array *array, ColumnMajor *next, const double *values, int64_t count) {
@@ -105,7 +150,9 @@ void array_place(Array *array, ColumnMajor *next, const double *values, int64_t 
     memcpy(dims, array->shape.dims, array->shape.rank * sizeof *dims);
     int64_t *index = next->index;
     for (int64_t k = 0; k < count; k++) {
-        array->values[(index[0] * dims[1] + index[1]) * dims[2] + index[2]] = values[k];
+        int64_t place = (index[0] * dims[1] + index[1]) * dims[2] + index[2] - array->first;
+        if (place >= 0 && place < array->count)
+            array->values[place] = values[k];
         for (int axis = 0; axis < 3 && ++index[axis] == dims[axis]; axis++)
             index[axis] = 0;
     }

@@ -3,13 +3,21 @@
 
 #include "core/collection_stack.h"
 #include "io/hdf5.h"
+#include "io/portion.h"
 #include "io/source.h"
 
-/* Row-major. */
+/* Row-major. Set `source` and `portion`, and a reader sets the rest. */
 typedef struct {
+    const Source *source;
+    Portion portion; /* of the rows of the selected matrix; {0} for the whole array */
     Shape shape;
+    int64_t first; /* these two are the entries that `values` holds */
+    int64_t count;
     double *values;
 } Array;
+
+/* Sets `first` and `count`, once the shape is known. */
+void array_choose_entries(Array *array);
 
 /* Reads all of the source's array, which has values and no NaN. The format is told from the file's
  * content. `is_vector` says that the caller takes one row or column only, and checks its length.
@@ -17,7 +25,14 @@ typedef struct {
 otis_code array_read(const Source *source, bool is_vector, Pool *pool, Stack *stack,
                      otis_error *error);
 
-/* Places values that come in column-major order. */
+/* The same, but `values` holds only a portion of the rows of the one matrix that the source
+ * selects. Not for text. */
+otis_code array_read_rows(const Source *source, Portion portion, Pool *pool, Stack *stack,
+                          otis_error *error);
+
+bool array_is_text(const Source *source);
+
+/* Places values that come in column-major order, if they are among those to hold. */
 typedef struct {
     int64_t index[3];
 } ColumnMajor;

@@ -59,27 +59,40 @@ static otis_code find_dataset(Hdf5File *file, const char *wanted, Pool *pool, ch
     return OTIS_OK;
 }
 
-static otis_code reverse_axes(const Array *stored, Pool *pool, Array *array, otis_error *error) {
-    int rank = array->shape.rank = stored->shape.rank;
-    for (int axis = 0; axis < rank; axis++)
-        array->shape.dims[axis] = stored->shape.dims[rank - 1 - axis];
-    int64_t count = shape_count(array->shape);
-    TRY(memory_require(2.0 * (double)count * sizeof(double), error));
-    ALLOCATE(pool, array->values, count, error);
-    array_place(array, &(ColumnMajor){0}, stored->values, count);
+/* In blocks, so that only the entries to keep are held. */
+static otis_code read_reversed(Hdf5File *file, const char *name, Pool *pool, Array *array,
+                               otis_error *error) {
+    const int64_t most = 1 << 22;
+    int64_t total = shape_count(array->shape);
+    otis_code code =
+        pool_allocate(pool, (void *)&array->values, array->count, sizeof(double), error);
+    TRY(error_within(code, error, "%s", array->source->whole));
+    ColumnMajor next = {0};
+    for (int64_t at = 0; at < total; at += most) {
+        SCOPED(pool_free) Pool scratch = {0};
+        double *block;
+        int64_t count = MIN(most, total - at);
+        TRY(hdf5_read_block(file, name, HDF5_REAL, at, count, &scratch, (void *)&block, error));
+        array_place(array, &next, block, count);
+    }
     return OTIS_OK;
 }
 
-otis_code array_dataset_read(const Source *source, bool from_matlab, Pool *pool, Array *array,
-                             otis_error *error) {
+otis_code array_dataset_read(bool from_matlab, Pool *pool, Array *array, otis_error *error) {
     SCOPED(pool_free) Pool scratch = {0};
     SCOPED(hdf5_close) Hdf5File *file = NULL;
     char *name;
-    TRY(hdf5_open(source->path, &file, error));
-    TRY(find_dataset(file, source->name, &scratch, &name, error));
-    if (!from_matlab)
-        return hdf5_read(file, name, HDF5_REAL, pool, &array->shape, (void *)&array->values, error);
-    Array stored;
-    TRY(hdf5_read(file, name, HDF5_REAL, &scratch, &stored.shape, (void *)&stored.values, error));
-    return error_within(reverse_axes(&stored, pool, array, error), error, "%s", source->whole);
+    Hdf5Type type;
+    Shape stored;
+    TRY(hdf5_open(array->source->path, &file, error));
+    TRY(find_dataset(file, array->source->name, &scratch, &name, error));
+    TRY(hdf5_describe(file, name, &type, &stored, error));
+    array->shape = stored;
+    for (int axis = 0; from_matlab && axis < stored.rank; axis++)
+        array->shape.dims[axis] = stored.dims[stored.rank - 1 - axis];
+    array_choose_entries(array);
+    if (from_matlab)
+        return read_reversed(file, name, pool, array, error);
+    return hdf5_read_block(file, name, HDF5_REAL, array->first, array->count, pool,
+                           (void *)&array->values, error);
 }

@@ -3,7 +3,6 @@
 
 #include "io/array.h"
 
-/* Reads the dataset that the source names, or else the file's only one of numbers. MATLAB stores
- * the axes in reverse, which `from_matlab` undoes. */
-otis_code array_dataset_read(const Source *source, bool from_matlab, Pool *pool, Array *array,
-                             otis_error *error);
+/* Reads the dataset that the array's source names, or else the file's only one of numbers. MATLAB
+ * stores the axes in reverse, which `from_matlab` undoes. */
+otis_code array_dataset_read(bool from_matlab, Pool *pool, Array *array, otis_error *error);

@@ -149,11 +149,14 @@ otis_code hdf5_create(const char *path, bool overwrite, Hdf5File **file, otis_er
     return close_on_failure(create_file(path, overwrite, file, error), file);
 }
 
-otis_code hdf5_commit(Hdf5File *file, otis_error *error) {
+otis_code hdf5_hand_over(Hdf5File *file, otis_error *error) {
     hid_t id = file->id;
     file->id = H5I_INVALID_HID; /* it must not be closed again, even if this fails */
-    if (H5Fclose(id) < 0)
-        return cannot_write(file, error);
+    return id > 0 && H5Fclose(id) < 0 ? cannot_write(file, error) : OTIS_OK;
+}
+
+otis_code hdf5_commit(Hdf5File *file, otis_error *error) {
+    TRY(hdf5_hand_over(file, error));
     return output_commit(&file->output, error);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/memory.h"
+#include "io/portion.h"
 
 /* Types in memory: double, int64_t, uint8_t, char *. A file may hold any type that converts without
  * loss of meaning; a fraction where an integer belongs is refused. */
@@ -62,6 +63,25 @@ otis_code hdf5_write(Hdf5File *file, const char *name, Hdf5Type type, Shape shap
 otis_code hdf5_reserve(Hdf5File *file, const char *name, Hdf5Type type, Shape shape,
                        int64_t *offset, otis_error *error);
 const char *hdf5_temporary_path(const Hdf5File *file);
+
+/* The rows that one process has of a vector or a matrix of numbers. */
+typedef struct {
+    const char *name;
+    Hdf5Type type;
+    Shape shape; /* of the whole */
+    RowRange own;
+    const void *data;
+} Hdf5Rows;
+
+/* Ends this process's own writing. The file keeps its temporary name until hdf5_commit. */
+otis_code hdf5_hand_over(Hdf5File *file, otis_error *error);
+
+/* Fills in reserved datasets of a file that was handed over, by parallel HDF5. It is collective in
+ * `communicator`, which is from MPI_Comm_c2f, but may fail on some processes alone. All must have
+ * passed the check, and list the same datasets. `path` is for messages. */
+otis_code hdf5_check_joinable(const char *path, const char *temporary, otis_error *error);
+otis_code hdf5_write_together(const char *path, const char *temporary, int communicator,
+                              const Hdf5Rows *list, int count, otis_error *error);
 
 /* Stores in *(void **)data an array that `pool` owns. */
 otis_code hdf5_read(Hdf5File *file, const char *name, Hdf5Type type, Pool *pool, Shape *shape,

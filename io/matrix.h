@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/memory.h"
+#include "io/portion.h"
 
 /* Row-major, with at least one value. */
 typedef struct {
@@ -17,6 +18,12 @@ typedef struct {
 
 /* A vector is one column. */
 otis_code matrix_read(const char *operand, Pool *pool, Matrix *matrix, otis_error *error);
+
+/* The same, with the shape of the whole but only a portion of its rows in `values`. Not for text.
+ */
+otis_code matrix_read_rows(const char *operand, Portion portion, Pool *pool, Matrix *matrix,
+                           otis_error *error);
+bool matrix_is_text(const char *operand);
 
 /* Reads one row or one column, as one column. The caller must check its length, which is all that
  * tells a header "0" from a value. */

@@ -166,7 +166,9 @@ static otis_code read_values(Reader *reader, Array *array, otis_error *error) {
     ALLOCATE(&reader->pool, items, (int64_t)CHUNK * size, error);
     ALLOCATE(&reader->pool, converted, CHUNK, error);
     ColumnMajor next = {0};
-    int64_t total = shape_count(array->shape);
+    int64_t total = reader->column_major ? shape_count(array->shape) : array->count;
+    REQUIRE(reader->column_major || fseeko(reader->file, array->first * size, SEEK_CUR) == 0, error,
+            "%s", strerror(errno));
     for (int64_t done = 0; done < total; done += CHUNK) {
         int64_t count = MIN(CHUNK, total - done);
         TRY(read_bytes(reader, items, count * size, error));
@@ -188,6 +190,7 @@ otis_code npy_read(const char *path, Pool *pool, Array *array, otis_error *error
     char *header;
     TRY(read_header(&reader, &header, error));
     TRY(parse_header(&reader, header, &array->shape, error));
-    ALLOCATE(pool, array->values, shape_count(array->shape), error);
+    array_choose_entries(array);
+    ALLOCATE(pool, array->values, array->count, error);
     return read_values(&reader, array, error);
 }

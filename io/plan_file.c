@@ -5,15 +5,6 @@
 #include "io/matrix.h"
 #include "io/source.h"
 
-otis_code plan_file_write(Hdf5File *file, const otis_plan *plan, otis_error *error) {
-    Shape per_entry = vector_shape(plan->count);
-    TRY(hdf5_write(file, "/plan/row", HDF5_INTEGER, per_entry, plan->row, error));
-    TRY(hdf5_write(file, "/plan/col", HDF5_INTEGER, per_entry, plan->col, error));
-    TRY(hdf5_write(file, "/plan/mass", HDF5_REAL, per_entry, plan->mass, error));
-    return hdf5_write(file, "plan/shape", HDF5_INTEGER, vector_shape(2),
-                      (int64_t[]){plan->rows, plan->cols}, error);
-}
-
 typedef struct {
     char text[256];
 } Name;

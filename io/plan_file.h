@@ -4,9 +4,6 @@
 
 #include "io/hdf5.h"
 
-/* As the group /plan. */
-otis_code plan_file_write(Hdf5File *file, const otis_plan *plan, otis_error *error);
-
 /* Reads a sparse plan from `group`, such as "/plan", or "" for the root. Its `rows` and `cols` stay
  * as they are where the group has no shape. `pool` owns the arrays, which are not checked. */
 otis_code plan_file_read(Hdf5File *file, const char *group, Pool *pool, otis_plan *plan,

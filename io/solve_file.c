@@ -4,7 +4,6 @@
 
 #include "core/settings.h"
 #include "io/option_attributes.h"
-#include "io/plan_file.h"
 
 const char *const ROLE_NAMES[ROLES] = {"a", "b", "weights_a", "weights_b", "cost_matrix", "init"};
 
@@ -54,15 +53,10 @@ static otis_code write_solution(Hdf5File *file, const otis_solution *solution, o
     int64_t dim = solution->map_dim;
     TRY(hdf5_write_real(file, "/value", solution->value, error));
     TRY(hdf5_write(file, "/status", HDF5_BYTE, (Shape){0}, &(uint8_t){solution->status}, error));
-    if (solution->plan.mass)
-        TRY(plan_file_write(file, &solution->plan, error));
-    Shape dense = {2, {solution->plan.rows, solution->plan.cols}};
-    TRY(write_reals(file, "/plan", dense, solution->dense_plan, error));
     if (solution->regularised.eps > 0)
         TRY(write_regularised(file, &solution->regularised, error));
     if (!isnan(solution->bound))
         TRY(hdf5_write_real(file, "/bound", solution->bound, error));
-    TRY(write_reals(file, "/u", vector_shape(solution->plan.rows), solution->u, error));
     TRY(write_reals(file, "/v", vector_shape(solution->plan.cols), solution->v, error));
     TRY(write_reals(file, "/start_values", vector_shape(solution->start_count),
                     solution->start_values, error));
@@ -70,16 +64,41 @@ static otis_code write_solution(Hdf5File *file, const otis_solution *solution, o
     return write_reals(file, "/map/shift", vector_shape(dim), solution->map_shift, error);
 }
 
-static otis_code write_mapped(Hdf5File *file, const otis_space *mapped, otis_error *error) {
-    int64_t size = mapped->size;
-    TRY(write_reals(file, "/mapped/coords", (Shape){2, {size, mapped->coord_dim}}, mapped->coords,
-                    error));
-    TRY(write_reals(file, "/mapped/features", (Shape){2, {size, mapped->feature_dim}},
-                    mapped->features, error));
-    if (!mapped->labels)
-        return OTIS_OK;
-    return hdf5_write(file, "/mapped/labels", HDF5_INTEGER, (Shape){2, {size, mapped->label_dim}},
-                      mapped->labels, error);
+SolveRows solve_file_rows(const SolveFile *result) {
+    const otis_solution *solution = &result->solution;
+    const otis_plan *plan = &solution->plan;
+    const otis_space *mapped = &result->mapped;
+    int64_t n = MAX(plan->rows, mapped->size); /* a linear map has no plan */
+    SolvePart part = result->part ? *result->part : (SolvePart){{0, n}, 0, plan->count};
+    Shape per_entry = vector_shape(part.total_entries);
+    RowRange entries = {part.first_entry, plan->count};
+    const Hdf5Rows all[] = {
+        {"/plan/row", HDF5_INTEGER, per_entry, entries, plan->row},
+        {"/plan/col", HDF5_INTEGER, per_entry, entries, plan->col},
+        {"/plan/mass", HDF5_REAL, per_entry, entries, plan->mass},
+        {"/plan", HDF5_REAL, {2, {n, plan->cols}}, part.rows, solution->dense_plan},
+        {"/u", HDF5_REAL, vector_shape(n), part.rows, solution->u},
+        {"/mapped/coords", HDF5_REAL, {2, {n, mapped->coord_dim}}, part.rows, mapped->coords},
+        {"/mapped/features", HDF5_REAL, {2, {n, mapped->feature_dim}}, part.rows, mapped->features},
+        {"/mapped/labels", HDF5_INTEGER, {2, {n, mapped->label_dim}}, part.rows, mapped->labels},
+    };
+    SolveRows rows = {0};
+    for (int k = 0; k < COUNT_OF(all); k++)
+        if (all[k].data)
+            rows.list[rows.count++] = all[k];
+    return rows;
+}
+
+static otis_code write_rows(Hdf5File *file, const SolveFile *result, otis_error *error) {
+    SolveRows rows = solve_file_rows(result);
+    for (const Hdf5Rows *set = rows.list; set < rows.list + rows.count; set++)
+        TRY(result->part
+                ? hdf5_reserve(file, set->name, set->type, set->shape, &(int64_t){0}, error)
+                : hdf5_write(file, set->name, set->type, set->shape, set->data, error));
+    const otis_plan *plan = &result->solution.plan;
+    return plan->mass ? hdf5_write(file, "plan/shape", HDF5_INTEGER, vector_shape(2),
+                                   (int64_t[]){plan->rows, plan->cols}, error)
+                      : OTIS_OK;
 }
 
 otis_code solve_file_write(Hdf5File *file, const SolveFile *result, otis_error *error) {
@@ -92,5 +111,5 @@ otis_code solve_file_write(Hdf5File *file, const SolveFile *result, otis_error *
     TRY(write_solution(file, &result->solution, error));
     if (result->solution.u && result->settings.mass > 0)
         TRY(hdf5_write_real(file, "/multiplier", result->solution.multiplier, error));
-    return write_mapped(file, &result->mapped, error);
+    return write_rows(file, result, error);
 }

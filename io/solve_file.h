@@ -13,6 +13,13 @@ typedef enum { ROLE_A, ROLE_B, ROLE_WEIGHTS_A, ROLE_WEIGHTS_B, ROLE_COST, ROLE_I
 
 extern const char *const ROLE_NAMES[ROLES];
 
+/* What one process has of a solution that is spread by rows. */
+typedef struct {
+    RowRange rows;
+    int64_t first_entry; /* these two are of a sparse plan */
+    int64_t total_entries;
+} SolvePart;
+
 /* Every array is borrowed. */
 typedef struct {
     otis_settings settings;
@@ -21,13 +28,23 @@ typedef struct {
     const char *inputs[ROLES]; /* NULL for one that was not given */
     ChecksumText input_checksums[ROLES];
     otis_solution solution;
-    otis_space mapped; /* its coords, features and labels are written, but not read */
+    otis_space mapped;     /* its coords, features and labels are written, but not read */
+    const SolvePart *part; /* NULL if the whole solution is here */
 } SolveFile;
 
 /* The plan and the potentials need none, as they are checked against the value. */
 ChecksumText solve_file_checksum(const otis_solution *solution);
 
-/* The attributes of every output are the caller's. */
+/* The datasets that are divided by rows: the plan, /u and /mapped. */
+typedef struct {
+    Hdf5Rows list[8];
+    int count;
+} SolveRows;
+
+SolveRows solve_file_rows(const SolveFile *result);
+
+/* The attributes of every output are the caller's. With a `part`, it only reserves the datasets of
+ * solve_file_rows. */
 otis_code solve_file_write(Hdf5File *file, const SolveFile *result, otis_error *error);
 
 /* `pool` owns the arrays. Values that do not match their checksum are OTIS_FAILED. The potentials,

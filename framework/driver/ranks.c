@@ -19,7 +19,7 @@ typedef struct {
     MPI_Comm node; /* the ranks that can share memory with this one */
 } MpiRanks;
 
-enum { TAG_REQUEST, TAG_BYTES, TAG_UNIT };
+enum { TAG_REQUEST, TAG_BYTES, TAG_UNIT, TAG_PASSED };
 
 /* MPI counts in ints, so longer arrays go in pieces. */
 static const int64_t PIECE_BYTES = 1 << 30;
@@ -32,6 +32,25 @@ static void broadcast(const Team *team, void *bytes, int64_t size, int root) {
     for (int64_t at = 0; at < size; at += PIECE_BYTES)
         MPI_Bcast((char *)bytes + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE, root,
                   world_of(team));
+}
+
+static void send_pieces(MPI_Comm world, const void *bytes, int64_t size, int to, int tag) {
+    for (int64_t at = 0; at < size; at += PIECE_BYTES)
+        MPI_Send((const char *)bytes + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE, to, tag,
+                 world);
+}
+
+static void receive_pieces(MPI_Comm world, void *bytes, int64_t size, int from, int tag) {
+    for (int64_t at = 0; at < size; at += PIECE_BYTES)
+        MPI_Recv((char *)bytes + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE, from, tag, world,
+                 MPI_STATUS_IGNORE);
+}
+
+static void pass(const Team *team, void *bytes, int64_t size, int from, int to) {
+    if (team->rank == from)
+        send_pieces(world_of(team), bytes, size, to, TAG_PASSED);
+    if (team->rank == to)
+        receive_pieces(world_of(team), bytes, size, from, TAG_PASSED);
 }
 
 static int lowest(const Team *team, int value) {
@@ -105,9 +124,7 @@ static void receive_bytes(Exchange *exchange, int64_t size, int source) {
         fprintf(stderr, "otis: %s\n", error.message);
         MPI_Abort(exchange->world, OTIS_FAILED);
     }
-    for (int64_t at = 0; at < size; at += PIECE_BYTES)
-        MPI_Recv((char *)exchange->received.data + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE,
-                 source, TAG_BYTES, exchange->world, MPI_STATUS_IGNORE);
+    receive_pieces(exchange->world, exchange->received.data, size, source, TAG_BYTES);
 }
 
 static void answer(Exchange *exchange, Scheduler *scheduler, int source) {
@@ -147,9 +164,7 @@ static int64_t ask(void *context, Scheduler *scheduler, int64_t unit, Buffer *ou
     const char *bytes = code == OTIS_OK ? output->data : (const void *)&error;
     Request request = {unit, code == OTIS_OK ? output->size : (int64_t)sizeof error, code};
     MPI_Send(&request, sizeof request, MPI_BYTE, 0, TAG_REQUEST, exchange->world);
-    for (int64_t at = 0; at < request.size; at += PIECE_BYTES)
-        MPI_Send(bytes + at, (int)MIN(request.size - at, PIECE_BYTES), MPI_BYTE, 0, TAG_BYTES,
-                 exchange->world);
+    send_pieces(exchange->world, bytes, request.size, 0, TAG_BYTES);
     MPI_Recv(&unit, 1, MPI_INT64_T, 0, TAG_UNIT, exchange->world, MPI_STATUS_IGNORE);
     return unit;
 }
@@ -205,7 +220,7 @@ otis_code ranks_start(Team *team, otis_error *error) {
         return code;
     int support;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support);
-    static MpiRanks ranks = {.functions = {map, broadcast, lowest, sum, max, share_memory}};
+    static MpiRanks ranks = {.functions = {map, broadcast, pass, lowest, sum, max, share_memory}};
     MPI_Comm_dup(MPI_COMM_WORLD, &ranks.world);
     MPI_Comm_split_type(ranks.world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &ranks.node);
     MPI_Comm_rank(ranks.world, &team->rank);

@@ -111,8 +111,7 @@ otis_code dataset_check_memory(const Comparison *comparison, int threads, otis_e
     int64_t m = cols.spaces[largest_of(cols, square ? row : -1)].size;
     double pairs = (double)rows.count * (double)(cols.count - square);
     pairs /= comparison_is_mirrored(comparison) ? 2 : 1;
-    double bytes = comparison->metric->bytes(n, m, comparison->settings.alpha);
-    bytes += fused_variant_bytes(n, m, &comparison->settings);
+    double bytes = metric_bytes(comparison->metric, n, m, &comparison->settings);
     return error_within(memory_require(bytes * MIN(threads, pairs), error), error,
                         "spaces of %lld and %lld points, with --threads %d", (long long)n,
                         (long long)m, threads);

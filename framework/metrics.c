@@ -16,6 +16,7 @@ void workspace_free(Workspace *work) {
     bound_free(&work->bound);
     gaussian_free(&work->gaussian);
     regularised_free(&work->regularised);
+    gromov_spaces_free(&work->entropic_gromov);
 }
 
 static otis_code solve_fused(Workspace *work, const Prepared *x, const Prepared *y,
@@ -23,6 +24,8 @@ static otis_code solve_fused(Workspace *work, const Prepared *x, const Prepared 
                              Solution *solution, otis_error *error) {
     if (is_regularised(settings) && settings->alpha == 0)
         return solve_regularised_pair(work, x, y, settings, poll, solution, error);
+    if (is_regularised(settings))
+        return solve_entropic_gromov(work, x, y, settings, origin, poll, solution, error);
     return fused_solve(&work->fused, x, y, settings, origin, poll, solution, error);
 }
 
@@ -80,6 +83,14 @@ otis_code metric_find(const char *name, const Metric **metric, otis_error *error
     }
     REQUIRE(name, error, "--metric is needed: one of %s", names);
     return ERROR(error, OTIS_BAD_INPUT, "--metric is '%s', but must be one of %s", name, names);
+}
+
+double metric_bytes(const Metric *metric, int64_t rows, int64_t cols,
+                    const otis_settings *settings) {
+    if (metric->kind == METRIC_FUSED && is_regularised(settings))
+        return settings->alpha > 0 ? gromov_spaces_bytes(rows, cols, settings)
+                                   : gibbs_bytes(rows, cols);
+    return metric->bytes(rows, cols, settings->alpha) + fused_variant_bytes(rows, cols, settings);
 }
 
 otis_code metric_check_alphas(const Metric *metric, RealList alphas, otis_error *error) {

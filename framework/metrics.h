@@ -3,6 +3,7 @@
 
 #include "core/option.h"
 #include "solvers/entropic/regularised.h"
+#include "solvers/entropic_gromov/spaces.h"
 #include "solvers/gaussian/gaussian.h"
 #include "solvers/gromov/bound.h"
 #include "solvers/gromov/fused.h"
@@ -13,6 +14,7 @@ typedef struct {
     Bound bound;
     Gaussian gaussian;
     Regularised regularised;
+    GromovSpaces entropic_gromov;
 } Workspace;
 
 Workspace workspace_new(const Kernels *kernels);
@@ -52,6 +54,10 @@ typedef struct {
 } Metric;
 
 otis_code metric_find(const char *name, const Metric **metric, otis_error *error);
+
+/* What a workspace takes for a pair of these sizes, with all that the settings add. */
+double metric_bytes(const Metric *metric, int64_t rows, int64_t cols,
+                    const otis_settings *settings);
 
 /* Refuses, for a metric whose alpha is fixed, any other that a user names. */
 otis_code metric_check_alphas(const Metric *metric, RealList alphas, otis_error *error);

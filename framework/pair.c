@@ -75,10 +75,15 @@ otis_code pair_solve(PairSolvers *solvers, int thread, const Comparison *compari
     return solve(solvers, thread, comparison, x, y, (Origin){0}, poll, solution, error);
 }
 
+bool pair_is_turned(const Comparison *comparison, const Prepared *x, const Prepared *y) {
+    return orient(comparison, x, y) > 0;
+}
+
 int64_t pair_starts(const Comparison *comparison, const Prepared *x, const Prepared *y) {
     if (!descends(comparison) || orient(comparison, x, y) == 0)
         return 1;
-    return starts_count(x, y, &comparison->settings);
+    return (is_regularised(&comparison->settings) ? gromov_starts_count
+                                                  : starts_count)(x, y, &comparison->settings);
 }
 
 otis_code pair_solve_start(PairSolvers *solvers, int thread, const Comparison *comparison,
@@ -102,9 +107,11 @@ otis_code pair_check_bound(const Comparison *comparison, otis_error *error) {
     const otis_settings *settings = &comparison->settings;
     REQUIRE(comparison->metric->kind == METRIC_FUSED && comparison->metric->alpha != 0, error,
             "--bound is for --metric gw or fgw, not %s", comparison->metric->name);
-    REQUIRE(settings->mass == 0 && !settings->semi_relaxed, error,
+    REQUIRE(settings->mass == 0 && !settings->semi_relaxed && settings->rho == 0, error,
             "--bound needs both marginals fixed, so it cannot go with --%s",
-            settings->semi_relaxed ? "semi-relaxed" : "mass");
+            settings->semi_relaxed ? "semi-relaxed"
+            : settings->rho > 0    ? "rho"
+                                   : "mass");
     return OTIS_OK;
 }
 
@@ -114,6 +121,7 @@ otis_code pair_bound(PairSolvers *solvers, int thread, const Comparison *compari
     TRY(pair_check_bound(comparison, error));
     Comparison linear = *comparison;
     linear.settings.max_iter = 0; /* only the optimum is a bound */
+    linear.settings.eps = 0;
     TRY(metric_find("tlb", &linear.metric, error));
     Solution solution;
     TRY(pair_solve(solvers, thread, &linear, x, y, poll, &solution, error));

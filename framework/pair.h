@@ -26,6 +26,9 @@ otis_code pair_solve(PairSolvers *solvers, int thread, const Comparison *compari
                      const Prepared *x, const Prepared *y, const Poll *poll, Solution *solution,
                      otis_error *error);
 
+/* Whether the solver takes y as its rows, as a plan that is left in its workspace then does. */
+bool pair_is_turned(const Comparison *comparison, const Prepared *x, const Prepared *y);
+
 /* The number of starts that pair_solve takes the best of: 1 unless it descends. */
 int64_t pair_starts(const Comparison *comparison, const Prepared *x, const Prepared *y);
 

@@ -18,6 +18,16 @@ otis_code solve_regularised_pair(Workspace *work, const Prepared *x, const Prepa
     return OTIS_OK;
 }
 
+otis_code solve_entropic_gromov(Workspace *work, const Prepared *x, const Prepared *y,
+                                const otis_settings *settings, Origin origin, const Poll *poll,
+                                Solution *solution, otis_error *error) {
+    GromovSpaces *own = &work->entropic_gromov;
+    TRY(gromov_solve_spaces(own, &work->fused, &work->regularised, x, y, settings, origin, poll,
+                            error));
+    *solution = (Solution){own->report.value, .status = own->report.status};
+    return OTIS_OK;
+}
+
 otis_code divergence_prepare(const Kernels *kernels, const Prepared *space,
                              const otis_settings *settings, const Poll *poll, double *moments,
                              otis_error *error) {

@@ -9,6 +9,11 @@ otis_code solve_regularised_pair(Workspace *work, const Prepared *x, const Prepa
                                  const otis_settings *settings, const Poll *poll,
                                  Solution *solution, otis_error *error);
 
+/* `gw` and `fgw` */
+otis_code solve_entropic_gromov(Workspace *work, const Prepared *x, const Prepared *y,
+                                const otis_settings *settings, Origin origin, const Poll *poll,
+                                Solution *solution, otis_error *error);
+
 /* T(x, y) - T(x, x) / 2 - T(y, y) / 2, where T is the regularised value (Feydy and others 2019). */
 static inline double sinkhorn_divergence(double between, double first, double second) {
     return MAX(between - (first + second) / 2, 0);

@@ -3,6 +3,7 @@
 #include "framework/dataset.h"
 #include "framework/initial_plan.h"
 #include "framework/pair.h"
+#include "framework/regularised_solution.h"
 #include "framework/solution.h"
 #include "framework/solve.h"
 
@@ -31,6 +32,8 @@ typedef struct {
     Buffer *waiting;
     int64_t judged;
     Buffer best;
+    int64_t best_start;
+    Pool *solution_pool;
     Pool pool;
 } Run;
 
@@ -95,6 +98,7 @@ static otis_code collect_unit(void *context, int64_t unit, const Buffer *output,
         if (run->judged == 0 || starts_beats(value_of(next), value_of(&run->best))) {
             buffer_free(&run->best);
             run->best = *next;
+            run->best_start = run->judged;
         } else {
             buffer_free(next);
         }
@@ -125,8 +129,9 @@ static otis_code check_memory(const Task *task, int threads, otis_error *error) 
     int32_t n = outlines[0].size;
     int32_t m = outlines[1].size;
     int64_t workers = task_descends(task) ? MIN(threads, MAX(1, settings->starts)) : 1;
-    double solving = (double)workers * (task->comparison.metric->bytes(n, m, settings->alpha) +
-                                        fused_variant_bytes(n, m, settings));
+    double solving = (double)workers * metric_bytes(task->comparison.metric, n, m, settings);
+    if (is_regularised(settings))
+        solving += 2.0 * n * m * sizeof(double);
     if (task->extras.bound)
         solving += bound_bytes(n, m, settings->alpha);
     return error_within(memory_require(prepared + MAX(scratch, solving), error), error,
@@ -159,6 +164,7 @@ static otis_code set_up(const Team *team, Run *run, Pool *pool, otis_error *erro
     if (run->starts == 0)
         run->starts = run->init.size > 0 ? 1 : pair_starts(&task->comparison, x, x + 1);
     TRY(pair_solvers_init(&run->solvers, team->threads, team->kernels, error));
+    run->solvers.skips_plans = true;
     if (run->starts == 1 && !task->extras.bound)
         workspace_simplex(&run->solvers.threads[0].work)->threads = team->threads;
     if (team->rank > 0)
@@ -187,9 +193,61 @@ static otis_code take_linear_map(Run *run, Pool *pool, otis_error *error) {
     return OTIS_OK;
 }
 
+/* Where the bound is tight, rounding may put it above the value. */
+static void settle_bound(otis_solution *solution, double value) {
+    if (solution->bound > value && !starts_beats(value, solution->bound))
+        solution->bound = value;
+}
+
+static otis_code transpose_dense_plan(const Run *run, otis_error *error) {
+    otis_solution *solution = run->solution;
+    int64_t rows = solution->plan.cols;
+    int64_t cols = solution->plan.rows;
+    double *plan;
+    ALLOCATE(run->solution_pool, plan, rows * cols, error);
+    for (int64_t i = 0; i < rows; i++)
+        for (int64_t j = 0; j < cols; j++)
+            plan[i * cols + j] = solution->dense_plan[j * rows + i];
+    solution->dense_plan = plan;
+    solution->plan = (otis_plan){rows, cols, .count = 0};
+    return OTIS_OK;
+}
+
+/* A dense plan is too large to pass around, so rank 0 finds that of the best start itself. */
+static otis_code solve_best_start(void *context, int64_t unit, int thread, const Poll *poll,
+                                  Buffer *output, otis_error *error) {
+    (void)unit, (void)thread, (void)output;
+    Run *run = context;
+    Solution found;
+    TRY(solve_start(run, run->best_start, 0, poll, &found, error));
+    settle_bound(run->solution, found.value);
+    run->solution->start_values[run->best_start] = found.value;
+    run->solution->start_count = run->starts;
+    Task task = *run->task;
+    bool turned = pair_is_turned(&task.comparison, run->dataset.spaces, run->dataset.spaces + 1);
+    if (turned) {
+        task.comparison.first = run->task->comparison.second;
+        task.comparison.second = run->task->comparison.first;
+    }
+    Subset sides[2] = {run->sides[turned], run->sides[!turned]};
+    sides[0].side = 0;
+    sides[1].side = 1;
+    Workspace *work = &run->solvers.threads[0].work;
+    TRY(regularised_solution(&task, &work->regularised, &work->entropic_gromov.report, sides, poll,
+                             run->solution_pool, run->solution, error));
+    return turned ? transpose_dense_plan(run, error) : OTIS_OK;
+}
+
+static otis_code take_dense_plan(const Team *team, Run *run, otis_error *error) {
+    run->solvers.threads[0].work.regularised.sinkhorn.ascent.dual.gibbs.threads = team->threads;
+    return team_map(team, &(Job){1, run, solve_best_start, .tick = report_progress}, error);
+}
+
 static otis_code take_best(const Team *team, Run *run, Pool *pool, otis_error *error) {
     otis_solution *solution = run->solution;
     const otis_settings *settings = &run->task->comparison.settings;
+    if (is_regularised(settings))
+        return take_dense_plan(team, run, error);
     Record *record = run->best.data;
     Solution found = {record->value, record->status,
                       .plan = {record->entries, (Entry *)(record + 1)}};
@@ -200,9 +258,7 @@ static otis_code take_best(const Team *team, Run *run, Pool *pool, otis_error *e
         found.v = u + x->size;
     }
     solution->multiplier = settings->mass > 0 ? record->multiplier : 0;
-    /* Where the bound is tight, rounding may put it above the value. */
-    if (solution->bound > found.value && !starts_beats(found.value, solution->bound))
-        solution->bound = found.value;
+    settle_bound(solution, found.value);
     if (task_descends(run->task))
         solution->start_count = run->starts;
     else
@@ -215,7 +271,7 @@ static otis_code take_best(const Team *team, Run *run, Pool *pool, otis_error *e
 
 otis_code solve_spaces(const Team *team, const Task *task, Pool *pool, otis_solution *solution,
                        otis_error *error) {
-    SCOPED(run_free) Run run = {task, .solution = solution};
+    SCOPED(run_free) Run run = {task, .solution = solution, .solution_pool = pool};
     TRY(prepare(team, &run, error));
     TRY(team_agree(team, set_up(team, &run, pool, error), error));
     Job job = {run.starts + task->extras.bound,
@@ -224,7 +280,8 @@ otis_code solve_spaces(const Team *team, const Task *task, Pool *pool, otis_solu
                collect_unit,
                report_progress,
                .kept = run.starts + task->extras.bound > 1};
-    TRY(team_map(team, &job, error));
+    if (job.units > 1 || !is_regularised(&task->comparison.settings))
+        TRY(team_map(team, &job, error));
     Team alone = team_local(team);
     return team_agree(team, team->rank == 0 ? take_best(&alone, &run, pool, error) : OTIS_OK,
                       error);

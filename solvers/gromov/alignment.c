@@ -8,14 +8,9 @@ static const double FEATURE_WEIGHT = 3;
 static const double CLOSE_CALL = 2e-3;
 
 /* lambda_k mu_k */
-static double eigenvalue_product(const Problem *problem, int k) {
-    return problem->x->summary.eigenvalues[k] * problem->y->summary.eigenvalues[k];
+static double eigenvalue_product(const Summary *x, const Summary *y, int k) {
+    return x->eigenvalues[k] * y->eigenvalues[k];
 }
-
-/* Moving the product plan towards x_k' P y_l > 0 changes the objective at the rate [k][l]. */
-typedef struct {
-    double of[AXES][AXES];
-} Slopes;
 
 /* (a x_k)' (1 - alpha) M (b y_l) */
 static Slopes slopes_of_features(Gradient *gradient, const Problem *problem) {
@@ -39,15 +34,12 @@ static Slopes slopes_of_features(Gradient *gradient, const Problem *problem) {
     return slopes;
 }
 
-Leaning alignment_leaning(Gradient *gradient, const Problem *problem) {
-    const Summary *x = &problem->x->summary;
-    const Summary *y = &problem->y->summary;
-    double scale = 4 * problem->alpha;
-    Slopes features = slopes_of_features(gradient, problem);
+Leaning alignment_lean(const Summary *x, const Summary *y, double alpha, Slopes features) {
+    double scale = 4 * alpha;
     double pull = 0;    /* what laying the axes along each other is worth */
     double outside = 0; /* what the features have to say on the axes */
     for (int k = 0; k < AXES; k++) {
-        pull += scale * MAX(0, eigenvalue_product(problem, k));
+        pull += scale * MAX(0, eigenvalue_product(x, y, k));
         for (int l = 0; l < AXES; l++)
             outside += fabs(features.of[k][l]);
     }
@@ -59,7 +51,7 @@ Leaning alignment_leaning(Gradient *gradient, const Problem *problem) {
     double rounding = 1e-9 * pull;
     double certainty = INFINITY;
     for (int k = 0; k < AXES; k++) {
-        if (eigenvalue_product(problem, k) <= 0)
+        if (eigenvalue_product(x, y, k) <= 0)
             continue;
         double slope = features.of[k][k] - scale * x->tilts[k] * y->tilts[k];
         leaning.likeliest.overlap[k] = slope > rounding ? -1 : 1;
@@ -70,10 +62,23 @@ Leaning alignment_leaning(Gradient *gradient, const Problem *problem) {
     }
     double share = x->axes_share * y->axes_share;
     leaning.trust = share * pull / (pull + FEATURE_WEIGHT * outside);
-    bool cheap = problem->x->size + problem->y->size <= MASK_TREE_NODES;
-    leaning.close_call = cheap && certainty < CLOSE_CALL * leaning.trust * pull;
+    leaning.close_call = certainty < CLOSE_CALL * leaning.trust * pull;
     leaning.axis_leads =
-        share * eigenvalue_product(problem, 0) > x->reach_spread * y->reach_spread / 2;
+        share * eigenvalue_product(x, y, 0) > x->reach_spread * y->reach_spread / 2;
+    return leaning;
+}
+
+Alignment alignment_mirrored(Leaning leaning, int64_t image) {
+    for (int k = 0; k < MIRRORED_AXES; k++)
+        if (image & (k == leaning.doubtful ? 1 : 2))
+            leaning.likeliest.overlap[k] *= -1;
+    return leaning.likeliest;
+}
+
+Leaning alignment_leaning(Gradient *gradient, const Problem *problem) {
+    Leaning leaning = alignment_lean(&problem->x->summary, &problem->y->summary, problem->alpha,
+                                     slopes_of_features(gradient, problem));
+    leaning.close_call &= problem->x->size + problem->y->size <= MASK_TREE_NODES;
     return leaning;
 }
 
@@ -83,7 +88,8 @@ void gradient_at_alignment(Gradient *gradient, const Problem *problem, Alignment
     double *right = gradient->moved;
     memcpy(right, problem->y->reach, 2 * stride * sizeof *right);
     for (int k = 0; k < AXES; k++) {
-        double factor = 2 * eigenvalue_product(problem, k) * alignment.overlap[k];
+        double factor = 2 * eigenvalue_product(&problem->x->summary, &problem->y->summary, k) *
+                        alignment.overlap[k];
         for (int64_t j = k * stride; j < (k + 1) * stride; j++)
             right[2 * stride + j] = factor * problem->y->axes[j];
     }

@@ -27,7 +27,19 @@ typedef struct {
     double trust;        /* from 0 to 1: how far the axes decide the plan */
 } Leaning;
 
-/* Uses the gradient's scratch space. */
+/* Moving the product plan towards x_k' P y_l > 0 changes the objective at the rate [k][l]. */
+typedef struct {
+    double of[AXES][AXES];
+} Slopes;
+
+/* `features` are the slopes beside those that the tilts give. */
+Leaning alignment_lean(const Summary *x, const Summary *y, double alpha, Slopes features);
+
+/* Image 0 is the likeliest. Image 1 turns the doubtful axis over, image 2 the other, and image 3
+ * both. */
+Alignment alignment_mirrored(Leaning leaning, int64_t image);
+
+/* alignment_lean for a problem. Uses the gradient's scratch space. */
 Leaning alignment_leaning(Gradient *gradient, const Problem *problem);
 
 /* Sets G for the guess. */

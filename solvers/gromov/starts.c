@@ -71,14 +71,8 @@ static otis_code start_aligned(Contest *contest, Alignment alignment, otis_error
     return follow_gradient(contest, error);
 }
 
-/* Image 0 is the likeliest. Image 1 turns the doubtful axis over, image 2 the other, and image 3
- * both. */
 static otis_code start_mirrored(Contest *contest, int64_t image, otis_error *error) {
-    Alignment alignment = contest->leaning.likeliest;
-    for (int k = 0; k < MIRRORED_AXES; k++)
-        if (image & (k == contest->leaning.doubtful ? 1 : 2))
-            alignment.overlap[k] *= -1;
-    return start_aligned(contest, alignment, error);
+    return start_aligned(contest, alignment_mirrored(contest->leaning, image), error);
 }
 
 static otis_code start_at_random(Contest *contest, Random *random, otis_error *error) {

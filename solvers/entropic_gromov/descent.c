@@ -1,0 +1,201 @@
+#include "solvers/entropic_gromov/descent.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+double T(const char *n, double d);
+double T(const char *n, double d) {
+    return getenv(n) ? atof(getenv(n)) : d;
+}
+
+/* Steps in a row that gain only rounding, and do not halve the residual either. */
+enum { PATIENCE = 60 };
+
+/* After a cost has changed by more than so many eps, the last potentials are of no use. */
+static const double LONGEST_WARM_STEP = 300;
+
+double descent_tol(double size) {
+    return MAX(T("TOL", 0.01) * MIN(size, T("TOP", 0.3)), LEAST_MARGINAL_ERROR);
+}
+
+otis_code descent_reset(Descent *descent, Landscape landscape, const RowShare *all,
+                        otis_error *error) {
+    int64_t room = landscape.room;
+    double *reals;
+    TRY(reserve_reals(all, &descent->arrays, &reals, 6 * room, error));
+    descent->landscape = landscape;
+    descent->here = (Iterate){reals, reals + room, .residual = reals + 2 * room};
+    descent->trial = (Iterate){reals + 3 * room, reals + 4 * room, .residual = reals + 5 * room};
+    return share_agree(all,
+                       anderson_reset(&descent->anderson, landscape.length, landscape.depth,
+                                      landscape.share, error),
+                       error);
+}
+
+/* max |x - y| / eps, with NULL for 0. */
+static double largest_gap(const Landscape *landscape, const double *x, const double *y) {
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int64_t k = 0; k < landscape->length; k++)
+        largest = MAX(largest, fabs(x[k] - (y ? y[k] : 0)));
+    share_max(landscape->share, &largest, 1);
+    return largest / landscape->eps;
+}
+
+static otis_code evaluate(const Landscape *landscape, Iterate *at, double tol, bool warm,
+                          otis_error *error) {
+    TRY(landscape->evaluate(landscape->context, at, (SinkhornSettings){tol, .warm = warm}, error));
+    REQUIRE(isfinite(at->objective), error,
+            "the objective overflows: rescale the weights or the data");
+    at->tol = tol;
+    at->misfit = largest_gap(landscape, at->residual, NULL);
+    return OTIS_OK;
+}
+
+otis_code descent_evaluate(Descent *descent, double tol, bool warm, otis_error *error) {
+    return evaluate(&descent->landscape, &descent->here, tol, warm, error);
+}
+
+typedef struct {
+    Descent *descent;
+    double goal;
+    double damping;
+    double reach; /* of an extrapolation */
+    double tol;
+    int refusals; /* in a row */
+    bool settled;
+    double jump; /* between the cost of `here` and that of the last Sinkhorn, over eps */
+
+    int idle; /* steps since the last that set one of these records */
+    double lowest_objective;
+    double lowest_misfit;
+} Run;
+
+typedef struct {
+    double distance; /* of the plans, in L1 */
+    double gain;
+} Move;
+
+/* A small gain is lost in the error of the objective, and the slopes at both ends tell it instead.
+ */
+static Move measure(const Run *run) {
+    const Landscape *landscape = &run->descent->landscape;
+    const Iterate *here = &run->descent->here;
+    const Iterate *trial = &run->descent->trial;
+    double distance = 0;
+    double slopes = 0;
+#pragma omp simd reduction(+ : distance, slopes)
+    for (int64_t k = 0; k < landscape->length; k++) {
+        double change = trial->plan[k] - here->plan[k];
+        distance += fabs(change);
+        slopes += change * (here->residual[k] + trial->residual[k]);
+    }
+    double sums[] = {distance, slopes};
+    share_sum(landscape->share, sums, 2);
+    double gain = here->objective - trial->objective;
+    return (Move){sums[0], fabs(gain) > here->noise + trial->noise ? gain : -sums[1] / 2};
+}
+
+/* A step along which the curvature is c times the regulariser's is best damped by 1 / c. */
+static void accept(Run *run, Move move, double leap) {
+    Descent *descent = run->descent;
+    Anderson *anderson = &descent->anderson;
+    anderson_remember(anderson, &descent->here, &descent->trial);
+    double spread = anderson->spread[anderson->newest];
+    double curvature = anderson->curvature.at[anderson->newest][anderson->newest];
+    run->damping = MIN(1, run->refusals > 0 ? run->damping : 2 * run->damping);
+    if (spread > 0 && curvature * run->damping > spread)
+        run->damping = MAX(spread / curvature, run->damping / 4);
+    if (move.distance <= 2 * descent->here.tol)
+        anderson->count = 0;
+    run->reach = MAX(run->reach, MAX(T("GROW", 2) * leap, T("FIRST", 1) * sqrt(MAX(spread, 0))));
+    Iterate left = descent->here;
+    descent->here = descent->trial;
+    descent->trial = left;
+    run->tol = MIN(descent_tol(MIN(descent->here.misfit, move.distance)), 10 * run->tol);
+    run->refusals = 0;
+    run->jump = 0;
+}
+
+/* An extrapolation is shortened, and then given up. A plain step is shortened, and if it is within
+ * the error of the plan that it starts from, that is solved more closely. */
+static otis_code refuse(Run *run, Move move, double leap, otis_error *error) {
+    Descent *descent = run->descent;
+    run->refusals++;
+    if (leap > 0) {
+        run->reach = leap / 4;
+        if (run->refusals >= T("REF", 2))
+            descent->anderson.count = 0;
+        return OTIS_OK;
+    }
+    run->damping /= 4;
+    run->tol = MIN(run->tol, descent_tol(move.distance));
+    if (descent->here.tol <= 10 * run->tol)
+        return OTIS_OK;
+    bool warm = run->jump < LONGEST_WARM_STEP;
+    run->jump = 0;
+    return descent_evaluate(descent, run->tol, warm, error);
+}
+
+static otis_code take_step(Run *run, otis_error *error) {
+    Descent *descent = run->descent;
+    Iterate *here = &descent->here;
+    Iterate *trial = &descent->trial;
+    double leap = anderson_propose(&descent->anderson, here, run->damping, run->reach, trial->cost);
+    double jump = largest_gap(&descent->landscape, trial->cost, here->cost);
+    double tol = MAX(run->tol, descent_tol(run->goal));
+    TRY(evaluate(&descent->landscape, trial, tol, jump + run->jump < LONGEST_WARM_STEP, error));
+    run->jump = jump;
+    Move move = measure(run);
+    if (getenv("G"))
+        printf(
+            "  %ld: F %.12g gain %9.2e misfit %.2e moved %.2e leap %.1e damp %.1e n %d tol %.0e\n",
+            descent->landscape.length, trial->objective, move.gain, trial->misfit, move.distance,
+            leap, run->damping, descent->anderson.count, tol);
+    bool plain = leap == 0;
+    bool still = plain && move.distance <= MAX(run->goal, 2 * here->tol);
+    run->settled = still && run->damping == 1 && move.distance <= run->goal && tol <= run->goal;
+    if (!(move.gain > 0 || still))
+        return refuse(run, move, leap, error);
+    accept(run, move, leap);
+    return OTIS_OK;
+}
+
+static bool has_stalled(Run *run) {
+    const Iterate *here = &run->descent->here;
+    run->idle++;
+    if (here->objective < run->lowest_objective - 2 * here->noise) {
+        run->lowest_objective = here->objective;
+        run->idle = 0;
+    }
+    if (here->misfit < run->lowest_misfit / 2) {
+        run->lowest_misfit = here->misfit;
+        run->idle = 0;
+    }
+    return run->idle > PATIENCE;
+}
+
+otis_code descent_run(Descent *descent, double goal, Steps *steps, otis_error *error) {
+    const Iterate *here = &descent->here;
+    Run run = {descent,
+               goal,
+               .damping = 1,
+               .tol = descent_tol(here->misfit),
+               .lowest_objective = INFINITY,
+               .lowest_misfit = INFINITY};
+    while (!run.settled && !(here->misfit <= goal && here->tol <= goal) && !has_stalled(&run)) {
+        steps->cut_short = steps->taken >= steps->limit;
+        if (steps->cut_short)
+            break;
+        steps->taken++;
+        TRY(take_step(&run, error));
+    }
+    if (run.jump == 0)
+        return OTIS_OK;
+    return descent_evaluate(descent, here->tol, run.jump < LONGEST_WARM_STEP, error);
+}
+
+void descent_free(Descent *descent) {
+    anderson_free(&descent->anderson);
+    scratch_free(&descent->arrays);
+}

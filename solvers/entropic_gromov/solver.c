@@ -1,0 +1,179 @@
+#include "solvers/entropic_gromov/solver.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "solvers/entropic_gromov/mass.h"
+double T(const char *n, double d);
+
+/* With fewer points than this on both sides together, an exact step is as cheap as a sketch's. */
+enum { FEWEST_TO_SKETCH = 16 * MOST_RANK };
+
+static const double LOOSEST_GOAL = 1e-2;
+
+typedef struct {
+    GromovSolver *work;
+    const EntropicGromov *problem;
+    GromovSettings settings;
+    double goal;
+    Steps steps;
+} Run;
+
+static bool is_worth_sketching(const EntropicGromov *problem) {
+    return is_balanced(problem) && problem->x.size + problem->y.size > FEWEST_TO_SKETCH;
+}
+
+static otis_code start_from_plan(const Run *run, otis_error *error) {
+    Iterate *here = &run->work->descent.here;
+    Plan plan = *run->settings.plan;
+    memset(here->plan, 0, plan_cells(run->problem) * sizeof(double));
+    for (const Entry *entry = plan.entries; entry < plan.entries + plan.count; entry++)
+        here->plan[entry->row * padded(run->problem->y.size) + entry->col] += entry->mass;
+    return objective_gradient(&run->work->objective, here->plan, here->cost, error);
+}
+
+/* Centres the sketch on the plan of the exact descent, whose gradient is that descent's cost. */
+static void anchor_at_plan(GromovSolver *work) {
+    sketch_reduce(&work->sketch, work->descent.here.plan, work->sketch.anchor.at[0]);
+    memset(work->sketched.here.cost, 0, sizeof(Square));
+}
+
+/* The first cost is the exact descent's, plus that of the sketch if there is one. */
+static otis_code start(const Run *run, bool with_sketch, otis_error *error) {
+    GromovSolver *work = run->work;
+    Sketch *sketch = &work->sketch;
+    if (with_sketch) {
+        TRY(sketch_reset(sketch, &work->objective, error));
+        TRY(descent_reset(&work->sketched, sketch_landscape(sketch), run->problem->linear.share,
+                          error));
+        sketch->base = work->descent.here.cost;
+        sketch->plan = work->descent.here.plan;
+    }
+    if (run->settings.plan) {
+        TRY(start_from_plan(run, error));
+        if (with_sketch)
+            anchor_at_plan(work);
+        return OTIS_OK;
+    }
+    TRY(objective_gradient(&work->objective, NULL, work->descent.here.cost, error));
+    sketch->anchor = (Square){0};
+    spectral_start(sketch, run->settings.seed, run->settings.start, work->sketched.here.cost);
+    return OTIS_OK;
+}
+
+static void adopt_sketched_cost(GromovSolver *work) {
+    double *cost = work->descent.here.cost;
+    sketch_expand(&work->sketch, work->sketched.here.cost, cost, cost);
+}
+
+/* Each round descends on the sketch, takes the exact gradient there, and centres the sketch on it.
+ * That goes on for as long as it cuts the exact residual by a good factor. */
+static otis_code descend_by_sketches(Run *run, otis_error *error) {
+    GromovSolver *work = run->work;
+    Iterate *exact = &work->descent.here;
+    double misfit = INFINITY;
+    for (;;) {
+        double goal =
+            MAX(run->goal / T("LAST", 30), MIN(T("CUT", 1e-4) * misfit, T("GOAL0", 1e-4)));
+        TRY(descent_evaluate(&work->sketched, descent_tol(misfit / 10), misfit < 100, error));
+        TRY(descent_run(&work->sketched, goal, &run->steps, error));
+        adopt_sketched_cost(work);
+        double tol = descent_tol(goal);
+        TRY(descent_evaluate(&work->descent, goal < run->goal ? MIN(tol, run->settings.tol) : tol,
+                             true, error));
+        if (getenv("G"))
+            printf("exact misfit %.3g after %ld\n", exact->misfit, run->steps.taken);
+        if (run->steps.cut_short || exact->misfit <= run->goal || !(exact->misfit < misfit / 3))
+            return OTIS_OK;
+        misfit = exact->misfit;
+        add_scaled(plan_cells(run->problem), 1, exact->residual, exact->cost);
+        anchor_at_plan(work);
+    }
+}
+
+/* Without features the shape does not depend on the mass, and one turn of each is enough. */
+static otis_code descend_with_mass(Run *run, double *mass, otis_error *error) {
+    GromovSolver *work = run->work;
+    bool fused = run->problem->alpha < 1;
+    double goal = fused ? LOOSEST_GOAL : run->goal;
+    for (double change = INFINITY;;) {
+        TRY(descent_run(&work->descent, goal, &run->steps, error));
+        double next = mass_improve(&work->objective, *mass);
+        double before = change;
+        change = fabs(log(next / *mass));
+        *mass = next;
+        bool only_rounding = change < 1e-6 && change >= before;
+        bool settled = goal == run->goal && (change <= goal || only_rounding);
+        if (!fused || settled || next == 0 || run->steps.cut_short)
+            return OTIS_OK;
+        goal = MAX(run->goal, MIN(goal, change / 10));
+        mass_impose(&work->objective, next);
+        TRY(descent_evaluate(&work->descent, descent_tol(goal), true, error));
+    }
+}
+
+static otis_code descend(Run *run, double *mass, otis_error *error) {
+    GromovSolver *work = run->work;
+    bool sketches = is_worth_sketching(run->problem);
+    bool with_sketch = sketches || !run->settings.plan;
+    TRY(start(run, with_sketch, error));
+    if (sketches) {
+        TRY(descend_by_sketches(run, error));
+    } else {
+        if (with_sketch)
+            adopt_sketched_cost(work);
+        TRY(descent_evaluate(&work->descent, descent_tol(1), false, error));
+    }
+    TRY(is_unbalanced(run->problem) ? descend_with_mass(run, mass, error)
+                                    : descent_run(&work->descent, run->goal, &run->steps, error));
+    if (work->descent.here.tol <= run->settings.tol)
+        return OTIS_OK;
+    return descent_evaluate(&work->descent, run->settings.tol, true, error);
+}
+
+otis_code gromov_solve(GromovSolver *work, Sinkhorn *sinkhorn, const EntropicGromov *problem,
+                       GromovSettings settings, const Poll *poll, SinkhornReport *report,
+                       otis_error *error) {
+    Objective *objective = &work->objective;
+    settings.tol = MAX(settings.tol, LEAST_MARGINAL_ERROR);
+    Run run = {work, problem, settings, MIN(100 * settings.tol, LOOSEST_GOAL),
+               .steps.limit = settings.max_iter > 0 ? settings.max_iter : INT64_MAX};
+    TRY(objective_reset(objective, problem, sinkhorn, poll, error));
+    TRY(descent_reset(&work->descent, objective_landscape(objective), problem->linear.share,
+                      error));
+    double mass = mass_at_first(objective);
+    if (is_unbalanced(problem))
+        mass_impose(objective, mass);
+    TRY(descend(&run, &mass, error));
+    objective->terms.quadratic = MAX(objective->terms.quadratic, 0);
+    const SinkhornReport *last = &objective->report;
+    *report = (SinkhornReport){run.steps.cut_short ? OTIS_ITERATION_LIMIT : last->status,
+                               run.steps.taken, last->error, last->eps,
+                               .mass = is_unbalanced(problem) ? mass : problem->linear.mass};
+    if (is_unbalanced(problem))
+        mass_scale_plan(objective, mass);
+    gromov_add_up(objective, report);
+    return OTIS_OK;
+}
+
+void gromov_add_up(const Objective *objective, SinkhornReport *report) {
+    report->value = objective->terms.linear + objective->terms.quadratic;
+    report->regularised = report->value + objective->terms.entropy;
+    if (is_unbalanced(objective->problem))
+        mass_add_up(objective, report);
+}
+
+double gromov_bytes(int64_t rows, int64_t cols) {
+    double dense_kernel = 1.1 * (double)padded(rows) * (double)padded(cols) * sizeof(double);
+    double spectra = 5.0 * MOST_RANK * (double)(rows + cols) * sizeof(double);
+    return objective_bytes(rows, cols) + MAX(gibbs_bytes(rows, cols), dense_kernel) + spectra;
+}
+
+void gromov_free(GromovSolver *work) {
+    objective_free(&work->objective);
+    descent_free(&work->descent);
+    sketch_free(&work->sketch);
+    descent_free(&work->sketched);
+}

@@ -11,6 +11,7 @@
 #include "core/settings.h"
 #include "core/text.h"
 #include "framework/driver/petsc.h"
+#include "framework/driver/spread_gromov.h"
 #include "framework/mapping.h"
 #include "io/plan_file.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     bool bound;
     bool map;
 
+    bool gromov; /* is regularised GW or FGW under a launcher */
     otis_plan init;
     Task task;
     Progress progress;
@@ -72,12 +74,34 @@ static otis_code resolve_alpha(Request *request, otis_error *error) {
     return metric_check_alphas(metric, (RealList){1, &settings->alpha}, error);
 }
 
-/* Whether the ranks divide the rows among them, and not the starts. */
-static bool spreads(const Team *team, const otis_settings *settings) {
+/* Whether the ranks divide the rows among them, and not the starts. Spread GW skips the canonical
+ * order, and does so on one rank too, so that its answer does not depend on their number. */
+static otis_code choose_route(const Team *team, Request *request, otis_error *error) {
+    const otis_settings *settings = &request->result.settings;
+    if (!team->ranks || !is_regularised(settings) || !regularised_can_share(settings))
+        return OTIS_OK;
     const Metric *metric;
-    return team->size > 1 && is_regularised(settings) && regularised_can_share(settings) &&
-           metric_find(settings->metric, &metric, NULL) == OTIS_OK &&
-           (metric->kind == METRIC_DIVERGENCE || metric->alpha == 0);
+    TRY(metric_find(settings->metric, &metric, error));
+    double alpha = isnan(metric->alpha) ? settings->alpha : metric->alpha;
+    request->gromov = metric->kind == METRIC_FUSED && alpha > 0;
+    request->inputs.spread =
+        request->gromov ? !request->bound && !request->inputs.operands[ROLE_INIT]
+                        : metric->kind == METRIC_FUSED || metric->kind == METRIC_DIVERGENCE;
+    return OTIS_OK;
+}
+
+static bool spreads_gromov(const Request *request) {
+    return request->gromov && request->inputs.spread;
+}
+
+static otis_code read_inputs(const Team *team, Request *request, otis_error *error) {
+    SolveInputs *inputs = &request->inputs;
+    TRY(solve_inputs_read(team, request->result.as, inputs, error));
+    if (!spreads_gromov(request) || inputs->cost || spread_gromov_suits(inputs->spaces))
+        return OTIS_OK;
+    solve_inputs_free(inputs);
+    inputs->spread = false;
+    return solve_inputs_read(team, request->result.as, inputs, error);
 }
 
 static otis_code read_init(Invocation *invocation, Request *request, otis_error *error) {
@@ -187,7 +211,7 @@ static otis_code solve_and_save(Invocation *invocation, Team *team, Request *req
     const Task *task = &request->task;
     otis_solution *solution = &request->result.solution;
     petsc_stage("Read");
-    TRY(solve_inputs_read(team, request->result.as, &request->inputs, error));
+    TRY(read_inputs(team, request, error));
     TRY(team_agree(team, set_up(invocation, request, error), error));
     uint64_t checksum = 0;
     for (int role = 0; role < ROLES; role++)
@@ -196,7 +220,8 @@ static otis_code solve_and_save(Invocation *invocation, Team *team, Request *req
 
     petsc_stage("Solve");
     double start = clock_seconds();
-    TRY(solve_task(team, task, &invocation->pool, solution, error));
+    TRY((spreads_gromov(request) ? spread_gromov_solve : solve_task)(team, task, &invocation->pool,
+                                                                     solution, error));
     bool writes = team->rank == 0 || task->spread;
     TRY(team_agree(team, writes ? finish(invocation, request, error) : OTIS_OK, error));
     request->seconds = clock_seconds() - start;
@@ -232,7 +257,7 @@ static otis_code run_solve(Invocation *invocation, otis_error *error) {
         return OTIS_OK;
     TRY(team_agree(team, take_operands(invocation, &request, error), error));
     TRY(resolve_alpha(&request, error));
-    request.inputs.spread = spreads(team, &request.result.settings);
+    TRY(choose_route(team, &request, error));
     if (!request.inputs.operands[ROLE_COST] || request.inputs.spread)
         return run_on(invocation, team, &request, error);
     Team alone = team_local(team);

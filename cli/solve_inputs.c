@@ -1,6 +1,8 @@
 #include "cli/solve_inputs.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 #include "cli/spread_matrix.h"
 #include "core/space.h"
@@ -40,16 +42,55 @@ static otis_code read_cost(const Team *team, SolveInputs *inputs, otis_error *er
     return OTIS_OK;
 }
 
+static otis_code read_collection(const Team *team, MatrixRole as, int side, SolveInputs *inputs,
+                                 otis_error *error) {
+    TRY(inputs_read(team, inputs->operands + ROLE_A + side, 1, as, inputs->collections + side,
+                    error));
+    const Collection *collection = inputs->collections[side].collections;
+    REQUIRE(collection->count == 1, error,
+            "%s: has %" PRId64 " spaces, and solve takes one; add @k to pick space k, from 0",
+            name_of(inputs, side), collection->count);
+    inputs->spaces[side] = collection->spaces[0];
+    inputs->checksums[ROLE_A + side] = checksum_text(collection_checksum(collection));
+    return OTIS_OK;
+}
+
+static bool is_a_structure(const Team *team, Matrix matrix) {
+    double flawed = matrix.rows != matrix.cols;
+    for (int64_t k = 0; k < portion_rows(team_portion(team), matrix.rows).count * matrix.cols; k++)
+        flawed += !isfinite(matrix.values[k]);
+    team_max(team, &flawed, 1);
+    return flawed == 0;
+}
+
+/* A matrix with any flaw is left to the reader of collections, which says what that is. */
+static otis_code read_own_structure(const Team *team, int side, SolveInputs *inputs,
+                                    otis_error *error) {
+    bool bare = team->rank == 0 && operand_is_bare(name_of(inputs, side));
+    team_broadcast(team, &bare, sizeof bare, 0);
+    Matrix matrix;
+    if (!bare ||
+        spread_matrix_read(team, name_of(inputs, side), &inputs->pool, &matrix, error) != OTIS_OK ||
+        !is_a_structure(team, matrix))
+        return OTIS_OK;
+    /* As collection_checksum goes on, for a collection that has the structure too. */
+    uint64_t hash =
+        collection_checksum(&(Collection){.count = 1, .offsets = (int64_t[]){0, matrix.rows}});
+    hash = hash_bytes(hash, "structure", (int64_t)strlen("structure"));
+    TRY(spread_matrix_hash(team, matrix, &hash, error));
+    inputs->checksums[ROLE_A + side] = checksum_text(hash);
+    inputs->spaces[side] = (otis_space){matrix.rows, .structure = matrix.values};
+    inputs->structure_in_portions[side] = true;
+    return OTIS_OK;
+}
+
 static otis_code read_spaces(const Team *team, MatrixRole as, SolveInputs *inputs,
                              otis_error *error) {
-    TRY(inputs_read(team, inputs->operands + ROLE_A, 2, as, &inputs->collections, error));
     for (int side = 0; side < 2; side++) {
-        const Collection *collection = inputs->collections.collections + side;
-        REQUIRE(collection->count == 1, error,
-                "%s: has %" PRId64 " spaces, and solve takes one; add @k to pick space k, from 0",
-                name_of(inputs, side), collection->count);
-        inputs->spaces[side] = collection->spaces[0];
-        inputs->checksums[ROLE_A + side] = checksum_text(collection_checksum(collection));
+        if (inputs->spread && as == AS_STRUCTURE)
+            TRY(read_own_structure(team, side, inputs, error));
+        if (!inputs->structure_in_portions[side])
+            TRY(read_collection(team, as, side, inputs, error));
     }
     return OTIS_OK;
 }
@@ -95,10 +136,16 @@ otis_code solve_inputs_task(const SolveInputs *inputs, const otis_settings *sett
                             otis_extras extras, Task *task, otis_error *error) {
     SpaceList a = {inputs->spaces, 1, name_of(inputs, 0)};
     SpaceList b = {inputs->spaces + 1, 1, name_of(inputs, 1)};
-    return task_init_portion(task, a, b, inputs->cost, inputs->portion, settings, extras, error);
+    TRY(task_init_portion(task, a, b, inputs->cost, inputs->portion, settings, extras, error));
+    for (int side = 0; side < 2; side++)
+        task->structure_in_portions[side] = inputs->structure_in_portions[side];
+    return OTIS_OK;
 }
 
 void solve_inputs_free(SolveInputs *inputs) {
-    inputs_free(&inputs->collections);
+    for (int side = 0; side < 2; side++) {
+        inputs_free(inputs->collections + side);
+        inputs->structure_in_portions[side] = false;
+    }
     pool_free(&inputs->pool);
 }

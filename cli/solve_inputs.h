@@ -13,7 +13,8 @@ typedef struct {
     ChecksumText checksums[ROLES];
     otis_space spaces[2]; /* with the weights in place */
     const double *cost;
-    Inputs collections;
+    bool structure_in_portions[2];
+    Inputs collections[2];
     Pool pool;
 } SolveInputs;
 
@@ -29,4 +30,5 @@ otis_code solve_inputs_read(const Team *team, MatrixRole as, SolveInputs *inputs
 otis_code solve_inputs_task(const SolveInputs *inputs, const otis_settings *settings,
                             otis_extras extras, Task *task, otis_error *error);
 
+/* Keeps the operands, which may be read again. */
 void solve_inputs_free(SolveInputs *inputs);

@@ -34,7 +34,8 @@ otis_code task_init(Task *task, SpaceList a, SpaceList b, const double *cost,
 otis_code task_init_portion(Task *task, SpaceList a, SpaceList b, const double *cost,
                             Portion portion, const otis_settings *settings, otis_extras extras,
                             otis_error *error) {
-    *task = (Task){.cost = cost, extras, portion.count > 1, portion_rows(portion, a.spaces->size)};
+    *task = (Task){
+        .cost = cost, extras, portion.count > 1, .own = portion_rows(portion, a.spaces->size)};
     TRY(cost ? init_matrix(task, a, b, *settings, error)
              : comparison_init(&task->comparison, a, b, settings, error));
     REQUIRE(!extras.init || task->comparison.metric->kind != METRIC_MOMENTS, error,

@@ -14,7 +14,8 @@ typedef struct {
     /* Whether ranks share the rows. A rank's `cost` then holds its own rows alone, and so do the
      * dense plan, the entries, `u` and `mapped` of its solution. */
     bool spread;
-    RowRange own; /* all rows, unless it is spread */
+    RowRange own;                  /* all rows, unless it is spread */
+    bool structure_in_portions[2]; /* a space's `structure` holds only this rank's rows */
 } Task;
 
 /* The spaces have passed space_check. With a `cost`, the name of `a` stands for it in messages. */

@@ -33,6 +33,16 @@ bool operand_is_whole(const char *operand) {
            open_collection(&source, &file);
 }
 
+bool operand_is_bare(const char *operand) {
+    SCOPED(pool_free) Pool pool = {0};
+    SCOPED(hdf5_close) Hdf5File *file = NULL;
+    Source source;
+    struct stat status;
+    return source_parse(operand, &pool, &source, NULL) == OTIS_OK &&
+           stat(source.path, &status) == 0 && S_ISREG(status.st_mode) &&
+           tu_refuse_member(source.path, NULL) == OTIS_OK && !open_collection(&source, &file);
+}
+
 static otis_code read_bare(const Source *source, MatrixRole as, Collection *collection,
                            otis_error *error) {
     Stack stack;

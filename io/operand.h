@@ -21,3 +21,6 @@ bool operand_reads_file(const char *operand, const char *path);
 
 /* Whether it is an HDF5 collection, with no selection of spaces. */
 bool operand_is_whole(const char *operand);
+
+/* Whether it names an array, and not a collection. */
+bool operand_is_bare(const char *operand);

@@ -28,6 +28,11 @@ static MPI_Comm world_of(const Team *team) {
     return ((const MpiRanks *)team->ranks)->world;
 }
 
+void ranks_abort(const otis_error *error) {
+    fprintf(stderr, "otis: %s\n", error->message);
+    MPI_Abort(MPI_COMM_WORLD, OTIS_FAILED);
+}
+
 static void broadcast(const Team *team, void *bytes, int64_t size, int root) {
     for (int64_t at = 0; at < size; at += PIECE_BYTES)
         MPI_Bcast((char *)bytes + at, (int)MIN(size - at, PIECE_BYTES), MPI_BYTE, root,
@@ -119,11 +124,9 @@ typedef struct {
 
 static void receive_bytes(Exchange *exchange, int64_t size, int source) {
     otis_error error;
-    if (buffer_resize(&exchange->received, size, &error) != OTIS_OK) {
-        /* The sender is blocked, and only a receive would free it. */
-        fprintf(stderr, "otis: %s\n", error.message);
-        MPI_Abort(exchange->world, OTIS_FAILED);
-    }
+    /* The sender is blocked, and only a receive would free it. */
+    if (buffer_resize(&exchange->received, size, &error) != OTIS_OK)
+        ranks_abort(&error);
     receive_pieces(exchange->world, exchange->received.data, size, source, TAG_BYTES);
 }
 

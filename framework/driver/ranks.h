@@ -8,6 +8,9 @@
 otis_code ranks_start(Team *team, otis_error *error);
 void ranks_stop(Team *team);
 
+/* Prints the error and ends every rank, for one that the others cannot be told of. */
+void ranks_abort(const otis_error *error);
+
 /* The team's communicator, for a library that speaks MPI itself, as MPI_Comm_c2f gives it. With no
  * launcher, this starts MPI for the one process. */
 int ranks_communicator(const Team *team);

@@ -48,9 +48,9 @@ def assert_agree(first, second):
     if hasattr(first, "u"):
         levels = [result.u[:200, None] + result.v[:200] for result in (first, second)]
         assert_allclose(*levels, atol=1e-6)
-    for name, mapped in vars(getattr(first, "mapped", Space)).items():
-        if hasattr(first, "mapped") and name != "attrs":
-            assert_allclose(getattr(second.mapped, name), mapped, atol=1e-6)
+    if hasattr(first, "mapped"):
+        for name in vars(first.mapped).keys() - {"attrs"}:
+            assert_allclose(getattr(second.mapped, name), getattr(first.mapped, name), atol=1e-6)
 
 
 def compare(arguments, counts=(2, 3)):
@@ -171,6 +171,80 @@ def a_plan_that_is_left_out():
     _, spread = compare(f"{mostly_weightless(3400)} --metric w --eps 0.5", [3])
     assert not hasattr(spread, "plan")
     assert spread.mapped.coords.shape == (10001, 2)
+
+
+def blob(size, seed):
+    """Lopsided, so that one alignment is clearly the best."""
+    random = np.random.default_rng(seed)
+    coords = random.exponential([0.2, 0.1], (size, 2))
+    weights = random.uniform(0.5, 1.5, size) * (random.random(size) > 0.05) / size
+    return Space(size, weights, coords=coords, features=coords[:, :1])
+
+
+def compare_gromov(arguments, counts=(2, 3)):
+    """One rank is the reference. With no launcher, the points are put in another order."""
+    otis(arguments)
+    alone = read()
+    otis(arguments, ranks=1)
+    first = read()
+    assert_array_equal(first.attrs["input_checksums"], alone.attrs["input_checksums"])
+    assert_allclose(first.regularised_value, alone.regularised_value, rtol=1e-6)
+    assert abs(first.plan - alone.plan).sum() < 1e-3
+    for ranks in counts:
+        run = finish(["env", "PETSC_OPTIONS=-log_view", *command_line(arguments, ranks)])
+        assert "GW product" in run.stdout and "MatMatTrnMultNum" in run.stdout
+        assert_agree(first, read())
+
+
+@tap.test_each(
+    [
+        *(f"gw {variant}" for variant in VARIANTS),
+        "fgw --map --starts 2",
+        "gw --structure inner",
+        "gw --structure geodesic",
+    ]
+)
+def gromov_between_clouds(metric):
+    compare_gromov(f"{space_arguments(blob(290, 0), blob(301, 1))} --metric {metric} --eps 0.01")
+
+
+def lopsided_matrix(size, seed):
+    coords = blob(size, seed).coords
+    return np.linalg.norm(coords[:, None] - 0.8 * coords, axis=2)
+
+
+def bare_structures(first, second):
+    np.save("c.npy", first)
+    np.savetxt("d.csv", second)
+    return f"solve c.npy d.csv --as structure --metric gw --eps 0.01 -o {OUTPUT} --overwrite"
+
+
+@tap.test
+def gromov_between_asymmetric_matrices():
+    matrices = lopsided_matrix(270, 0), lopsided_matrix(40, 1)
+    np.save("a.npy", np.arange(270) % 50)
+    compare_gromov(f"{bare_structures(*matrices)} --weights-a a.npy", [3])
+    spaces = (Space(len(matrix), structure=matrix) for matrix in matrices)
+    compare_gromov(f"{space_arguments(*spaces)} --metric gw --eps 0.01 --loss kl", [2])
+
+
+@tap.test_each([(2, 300), (300, 2)])
+def gromov_on_ranks_with_no_rows(sizes):
+    compare_gromov(bare_structures(*(lopsided_matrix(size, 0) for size in sizes)), [3])
+
+
+@tap.test
+def small_gromov_is_as_with_no_launcher():
+    alone, launched = compare(bare_structures(lopsided_matrix(20, 0), lopsided_matrix(30, 1)), [2])
+    assert alone.plan.tobytes() == launched.plan.tobytes()
+
+
+@tap.test_each([(np.inf, ""), (-1, "--loss kl")])
+def a_bad_entry_of_a_structure_is_named(case):
+    matrix = lopsided_matrix(270, 0)
+    matrix[260, 3] = case[0]
+    arguments = bare_structures(matrix, lopsided_matrix(5, 1))
+    assert_refused(command_line(f"{arguments} {case[1]}", 3), "c.npy", "[260, 3]")
 
 
 def with_last_rank(prefix, arguments):

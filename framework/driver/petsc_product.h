@@ -1,0 +1,19 @@
+/* The cross product of entropic GW, between matrices whose rows are spread over ranks. */
+#pragma once
+
+#include "framework/team.h"
+#include "solvers/entropic_gromov/problem.h"
+
+/* Both are borrowed. PETSc runs on the team. */
+typedef struct {
+    const Team *team;
+    const EntropicGromov *problem;
+} PetscProduct;
+
+/* Refuses a rank's share that PETSc or MPI could not count. */
+otis_code petsc_product_check(int64_t own_rows, int64_t size, otis_error *error);
+
+CrossProduct petsc_product(PetscProduct *product);
+
+/* So many matrices of a rank's rows are held during a product. */
+enum { PETSC_PRODUCT_MATRICES = 5 };

@@ -14,7 +14,7 @@ typedef struct {
     double objective; /* with the regulariser */
     double noise;     /* in that, from rounding */
     double tol;       /* to which its Sinkhorn was solved */
-    double misfit;    /* the largest residual in size, over eps */
+    double misfit;    /* about how far the plain step would move the plan, or more */
 } Iterate;
 
 /* A workspace. {0} is empty. */

@@ -24,6 +24,7 @@ otis_code descent_reset(Descent *descent, Landscape landscape, const RowShare *a
     double *reals;
     TRY(reserve_reals(all, &descent->arrays, &reals, 6 * room, error));
     descent->landscape = landscape;
+    descent->reach = 0;
     descent->here = (Iterate){reals, reals + room, .residual = reals + 2 * room};
     descent->trial = (Iterate){reals + 3 * room, reals + 4 * room, .residual = reals + 5 * room};
     return share_agree(all,
@@ -32,8 +33,7 @@ otis_code descent_reset(Descent *descent, Landscape landscape, const RowShare *a
                        error);
 }
 
-/* max |x - y| / eps, with NULL for 0. */
-static double largest_gap(const Landscape *landscape, const double *x, const double *y) {
+double descent_gap(const Landscape *landscape, const double *x, const double *y) {
     double largest = 0;
 #pragma omp simd reduction(max : largest)
     for (int64_t k = 0; k < landscape->length; k++)
@@ -48,7 +48,6 @@ static otis_code evaluate(const Landscape *landscape, Iterate *at, double tol, b
     REQUIRE(isfinite(at->objective), error,
             "the objective overflows: rescale the weights or the data");
     at->tol = tol;
-    at->misfit = largest_gap(landscape, at->residual, NULL);
     return OTIS_OK;
 }
 
@@ -60,7 +59,6 @@ typedef struct {
     Descent *descent;
     double goal;
     double damping;
-    double reach; /* of an extrapolation */
     double tol;
     int refusals; /* in a row */
     bool settled;
@@ -108,7 +106,7 @@ static void accept(Run *run, Move move, double leap) {
         run->damping = MAX(spread / curvature, run->damping / 4);
     if (move.distance <= 2 * descent->here.tol)
         anderson->count = 0;
-    run->reach = MAX(run->reach, MAX(T("GROW", 2) * leap, T("FIRST", 1) * sqrt(MAX(spread, 0))));
+    descent->reach = MAX(descent->reach, MAX(T("GROW", 2) * leap, T("FIRST", 1) * sqrt(MAX(spread, 0))));
     Iterate left = descent->here;
     descent->here = descent->trial;
     descent->trial = left;
@@ -123,7 +121,7 @@ static otis_code refuse(Run *run, Move move, double leap, otis_error *error) {
     Descent *descent = run->descent;
     run->refusals++;
     if (leap > 0) {
-        run->reach = leap / 4;
+        descent->reach = leap / 4;
         if (run->refusals >= T("REF", 2))
             descent->anderson.count = 0;
         return OTIS_OK;
@@ -141,8 +139,8 @@ static otis_code take_step(Run *run, otis_error *error) {
     Descent *descent = run->descent;
     Iterate *here = &descent->here;
     Iterate *trial = &descent->trial;
-    double leap = anderson_propose(&descent->anderson, here, run->damping, run->reach, trial->cost);
-    double jump = largest_gap(&descent->landscape, trial->cost, here->cost);
+    double leap = anderson_propose(&descent->anderson, here, run->damping, descent->reach, trial->cost);
+    double jump = descent_gap(&descent->landscape, trial->cost, here->cost);
     double tol = MAX(run->tol, descent_tol(run->goal));
     TRY(evaluate(&descent->landscape, trial, tol, jump + run->jump < LONGEST_WARM_STEP, error));
     run->jump = jump;

@@ -14,7 +14,7 @@ typedef struct {
     int depth;             /* steps to remember */
     double eps;
 
-    /* Sets the plan, the residual, the objective and its noise, for the cost. */
+    /* Sets the plan, the residual, the objective, its noise and the misfit, for the cost. */
     otis_code (*evaluate)(void *context, Iterate *at, SinkhornSettings settings, otis_error *error);
     void *context;
 } Landscape;
@@ -25,6 +25,7 @@ typedef struct {
     Iterate here;
     Iterate trial;
     Anderson anderson;
+    double reach; /* of an extrapolation */
     Scratch arrays;
 } Descent;
 
@@ -43,6 +44,9 @@ typedef struct {
 /* From `here`, which has been evaluated, until the plain step would move the plan by at most
  * `goal`, or no step gains more than rounding. Sinkhorn is left with the plan of `here`. */
 otis_code descent_run(Descent *descent, double goal, Steps *steps, otis_error *error);
+
+/* max |x - y| / eps, with NULL for 0. */
+double descent_gap(const Landscape *landscape, const double *x, const double *y);
 
 /* What the marginals may be off by, for a residual or a move of this size to be seen clearly. */
 double descent_tol(double size);

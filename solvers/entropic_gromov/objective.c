@@ -261,8 +261,9 @@ static void measure_misses(Objective *objective) {
 }
 
 /* Marginals that are off by e move the objective by e times the residual on the plan, and by e^2
- * times the curvature of the dual. */
-static double noise_of(const Objective *objective, const Iterate *at) {
+ * times the curvature of the dual. A residual that is small everywhere moves the plan by about
+ * <P, |R|> / eps. */
+static void judge(Objective *objective, Iterate *at) {
     const Entropic *linear = &objective->problem->linear;
     const SinkhornReport *report = &objective->report;
     double residual = 0;
@@ -274,7 +275,10 @@ static double noise_of(const Objective *objective, const Iterate *at) {
     double size = objective->terms.energy + objective->linear_weight * objective->terms.linear +
                   (fabs(report->regularised) + fabs(report->value)) * linear->mass / report->mass +
                   linear->mass * report->eps;
-    return 1e-14 * size + report->error * (residual + 10 * report->error * stiffness);
+    at->noise = 1e-14 * size + report->error * (residual + 10 * report->error * stiffness);
+    Landscape landscape = objective_landscape(objective);
+    double largest = descent_gap(&landscape, at->residual, NULL);
+    at->misfit = MIN(largest, MAX(residual / linear->mass / linear->eps, largest * largest));
 }
 
 static otis_code evaluate(void *context, Iterate *at, SinkhornSettings settings,
@@ -302,7 +306,7 @@ static otis_code evaluate(void *context, Iterate *at, SinkhornSettings settings,
     at->objective = objective->linear_weight * terms->linear +
                     objective->quadratic_weight * terms->quadratic + terms->entropy +
                     problem->linear.rho * (terms->misses[0] + terms->misses[1]);
-    at->noise = noise_of(objective, at);
+    judge(objective, at);
     return OTIS_OK;
 }
 

@@ -112,6 +112,8 @@ static otis_code evaluate(void *context, Iterate *at, SinkhornSettings settings,
         1e-14 * (fabs(quadratic) + fabs(added)) +
         objective->report.error * sqrt(sum_of_products(COORDINATES, at->residual, at->residual));
     add_dual_value(objective, at);
+    Landscape landscape = sketch_landscape(sketch);
+    at->misfit = descent_gap(&landscape, at->residual, NULL);
     return OTIS_OK;
 }
 

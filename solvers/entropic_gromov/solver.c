@@ -59,8 +59,7 @@ static otis_code start(const Run *run, bool with_sketch, otis_error *error) {
     }
     TRY(objective_gradient(&work->objective, NULL, work->descent.here.cost, error));
     sketch->anchor = (Square){0};
-    spectral_start(sketch, run->settings.seed, run->settings.start, work->sketched.here.cost);
-    return OTIS_OK;
+    return spectral_start(sketch, &work->sketched, run->settings.seed, run->settings.start, error);
 }
 
 static void adopt_sketched_cost(GromovSolver *work) {

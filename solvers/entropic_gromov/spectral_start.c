@@ -1,14 +1,15 @@
 #include "solvers/entropic_gromov/spectral_start.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/random.h"
 #include "solvers/gromov/alignment.h"
 double T(const char *n, double d);
 
-static const double NOISE = 1e-3; /* in units of eps */
+static const double NOISE = 1e-4; /* in units of eps */
 
-enum { TURNED_AXES = 4 };
+enum { MIXED_AXES = 4 };
 
 static Summary summary_of(const Spectrum *spectrum) {
     Summary summary = {0};
@@ -56,26 +57,73 @@ static double pull_of(const Sketch *sketch, int k, int l) {
            sketch->spectra[1].values[l];
 }
 
-void spectral_start(const Sketch *sketch, uint64_t seed, int64_t start, double *coordinates) {
+static Leaning leaning_of(const Sketch *sketch) {
     const Objective *objective = sketch->objective;
-    Random random = random_stream(seed, (uint64_t)start);
-    double noise = NOISE * MIN(objective->problem->linear.eps, fabs(pull_of(sketch, 0, 0)));
-    for (int k = 0; k < MOST_RANK * MOST_RANK; k++)
-        coordinates[k] = noise * (random_uniform(&random) - 0.5);
-    if (start == PRODUCT_START || T("PROD", 0))
-        return;
     Summary x = summary_of(sketch->spectra);
     Summary y = summary_of(sketch->spectra + 1);
     double weight = objective->quadratic_weight * objective->problem->linear.mass;
-    Leaning leaning = alignment_lean(&x, &y, weight * objective->problem->alpha, slopes_of(sketch));
-    if (start < 1 << MIRRORED_AXES) {
-        Alignment alignment = alignment_mirrored(leaning, start);
+    return alignment_lean(&x, &y, weight * objective->problem->alpha, slopes_of(sketch));
+}
+
+static void align(const Sketch *sketch, Alignment alignment, double trust, Square *cost) {
+    for (int k = 0; k < AXES; k++)
+        cost->at[k][k] += trust * alignment.overlap[k] * pull_of(sketch, k, k);
+}
+
+/* An axis that pulls by much less than eps has one optimum, which either sign leads to. */
+static int axes_with_two_optima(const Sketch *sketch, Leaning leaning) {
+    int axes = 0;
+    for (int k = 0; k < AXES; k++)
+        if (leaning.likeliest.overlap[k] != 0 &&
+            fabs(pull_of(sketch, k, k)) > sketch->objective->problem->linear.eps / 2)
+            axes |= 1 << k;
+    return axes;
+}
+
+static otis_code choose_image(const Sketch *sketch, Descent *sketched, Leaning leaning,
+                              Square *cost, otis_error *error) {
+    const Square noise = *cost;
+    int axes = axes_with_two_optima(sketch, leaning);
+    double lowest = INFINITY;
+    align(sketch, leaning.likeliest, leaning.trust, cost);
+    for (int turned = 0; axes != 0 && turned <= axes; turned++) {
+        if (turned & ~axes)
+            continue;
+        Alignment alignment = leaning.likeliest;
         for (int k = 0; k < AXES; k++)
-            coordinates[k * MOST_RANK + k] +=
-                pull_of(sketch, k, k) * alignment.overlap[k] * (start == 0 ? leaning.trust : 1);
-        return;
+            alignment.overlap[k] *= turned >> k & 1 ? -1 : 1;
+        Square image = noise;
+        align(sketch, alignment, leaning.trust, &image);
+        memcpy(sketched->here.cost, &image, sizeof image);
+        TRY(descent_evaluate(sketched, descent_tol(1), false, error));
+        if (sketched->here.objective < lowest) {
+            lowest = sketched->here.objective;
+            *cost = image;
+        }
     }
-    for (int k = 0; k < TURNED_AXES; k++)
-        for (int l = 0; l < TURNED_AXES; l++)
-            coordinates[k * MOST_RANK + l] += pull_of(sketch, k, l) * random_normal(&random) / 2;
+    return OTIS_OK;
+}
+
+otis_code spectral_start(const Sketch *sketch, Descent *sketched, uint64_t seed, int64_t start,
+                         otis_error *error) {
+    const EntropicGromov *problem = sketch->objective->problem;
+    Random random = random_stream(seed, (uint64_t)start);
+    double noise = NOISE * MIN(problem->linear.eps, fabs(pull_of(sketch, 0, 0)));
+    bool mixed = start > 1 << MIRRORED_AXES;
+    Square cost;
+    for (int k = 0; k < MOST_RANK; k++)
+        for (int l = 0; l < MOST_RANK; l++)
+            cost.at[k][l] = random_normal(&random) *
+                            (mixed && MAX(k, l) < MIXED_AXES ? pull_of(sketch, k, l) / 2 : noise);
+    if (start != PRODUCT_START && !mixed && !T("PROD", 0)) {
+        Leaning leaning = leaning_of(sketch);
+        if (start > 0)
+            align(sketch, alignment_mirrored(leaning, start - 1), 1, &cost);
+        else if (is_balanced(problem))
+            TRY(choose_image(sketch, sketched, leaning, &cost, error));
+        else
+            align(sketch, leaning.likeliest, leaning.trust, &cost);
+    }
+    memcpy(sketched->here.cost, &cost, sizeof cost);
+    return OTIS_OK;
 }

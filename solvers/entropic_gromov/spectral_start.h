@@ -8,6 +8,9 @@
 /* The product plan, with only the noise. */
 enum { PRODUCT_START = -1 };
 
-/* Collective. Writes Z for the sketch's base, which is the gradient at the product plan. Start 0 is
- * the likeliest alignment, the next are its mirror images, and the rest turn the axes at random. */
-void spectral_start(const Sketch *sketch, uint64_t seed, int64_t start, double *coordinates);
+/* Collective. Writes Z as the cost of `sketched`, a descent on the sketch, whose base is the
+ * gradient at the product plan. Start 0 is the likeliest alignment or, in a balanced problem, the
+ * mirror image whose plan is best. The next are the mirror images in turn, and the rest
+ * mix the axes at random. */
+otis_code spectral_start(const Sketch *sketch, Descent *sketched, uint64_t seed, int64_t start,
+                         otis_error *error);

@@ -14,6 +14,9 @@ enum { PATIENCE = 60 };
 /* After a cost has changed by more than so many eps, the last potentials are of no use. */
 static const double LONGEST_WARM_STEP = 300;
 
+/* The objective tells a gap from 0 only to the root of its rounding. */
+static const double FINEST_GAP = 1e-6;
+
 double descent_tol(double size) {
     return MAX(T("TOL", 0.01) * MIN(size, T("TOP", 0.3)), LEAST_MARGINAL_ERROR);
 }
@@ -141,7 +144,7 @@ static otis_code take_step(Run *run, otis_error *error) {
     Iterate *trial = &descent->trial;
     double leap = anderson_propose(&descent->anderson, here, run->damping, descent->reach, trial->cost);
     double jump = descent_gap(&descent->landscape, trial->cost, here->cost);
-    double tol = MAX(run->tol, descent_tol(run->goal));
+    double tol = MAX(run->tol, descent_tol(run->goal * run->damping));
     TRY(evaluate(&descent->landscape, trial, tol, jump + run->jump < LONGEST_WARM_STEP, error));
     run->jump = jump;
     Move move = measure(run);
@@ -173,6 +176,23 @@ static bool has_stalled(Run *run) {
     return run->idle > PATIENCE;
 }
 
+/* Where the plan is too sensitive to settle, this asks what the plain step promises: that is the
+ * gap of Frank-Wolfe, and is held to the same share of the objective. */
+static otis_code check_gap(Run *run, bool *closed, otis_error *error) {
+    Descent *descent = run->descent;
+    const Landscape *landscape = &descent->landscape;
+    const Iterate *here = &descent->here;
+    descent->anderson.count = 0;
+    anderson_propose(&descent->anderson, here, 1, 0, descent->trial.cost);
+    TRY(evaluate(landscape, &descent->trial, descent_tol(run->goal), false, error));
+    run->jump = INFINITY;
+    double gap = sum_of_products(landscape->length, here->residual, here->plan) -
+                 sum_of_products(landscape->length, here->residual, descent->trial.plan);
+    share_sum(landscape->share, &gap, 1);
+    *closed = gap <= MAX(run->goal, FINEST_GAP) * fabs(here->objective) + here->noise;
+    return OTIS_OK;
+}
+
 otis_code descent_run(Descent *descent, double goal, Steps *steps, otis_error *error) {
     const Iterate *here = &descent->here;
     Run run = {descent,
@@ -181,7 +201,12 @@ otis_code descent_run(Descent *descent, double goal, Steps *steps, otis_error *e
                .tol = descent_tol(here->misfit),
                .lowest_objective = INFINITY,
                .lowest_misfit = INFINITY};
-    while (!run.settled && !(here->misfit <= goal && here->tol <= goal) && !has_stalled(&run)) {
+    steps->converged = true;
+    while (!run.settled && !(here->misfit <= goal && here->tol <= goal)) {
+        if (has_stalled(&run)) {
+            TRY(check_gap(&run, &steps->converged, error));
+            break;
+        }
         steps->cut_short = steps->taken >= steps->limit;
         if (steps->cut_short)
             break;

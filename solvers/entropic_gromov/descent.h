@@ -39,6 +39,7 @@ typedef struct {
     int64_t taken;
     int64_t limit;
     bool cut_short;
+    bool converged; /* unless cut short: false if the last run stalled far from a fixed point */
 } Steps;
 
 /* From `here`, which has been evaluated, until the plain step would move the plan by at most

@@ -251,6 +251,20 @@ static void scale_to_unit_mass(Objective *objective, double *plan) {
         (objective->terms.entropy - objective->report.eps * kl_of(mass, 1, 0)) / mass;
 }
 
+/* Rounding moves a partial plan's sums off the bounds that they are tied to. This is what the dual
+ * value, which does not feel that, has more. */
+static double slack_of_bounds(const Objective *objective) {
+    const Entropic *linear = &objective->problem->linear;
+    const SinkhornReport *report = &objective->report;
+    double slack = 0;
+    for (int32_t i = 0; i < objective->problem->x.count; i++)
+        slack += (linear->a[i] - report->row_sums[i]) * report->u[i];
+    share_sum(linear->share, &slack, 1);
+    for (int32_t j = 0; j < objective->problem->y.size; j++)
+        slack += (linear->b[j] - report->col_sums[j]) * report->v[j];
+    return slack + report->eps * (linear->mass - objective->sinkhorn->ascent.dual.here.pass.mass);
+}
+
 static void measure_misses(Objective *objective) {
     for (int side = 0; side < 2; side++) {
         objective->terms.misses[side] = 0;
@@ -306,6 +320,8 @@ static otis_code evaluate(void *context, Iterate *at, SinkhornSettings settings,
     at->objective = objective->linear_weight * terms->linear +
                     objective->quadratic_weight * terms->quadratic + terms->entropy +
                     problem->linear.rho * (terms->misses[0] + terms->misses[1]);
+    if (problem->linear.row_kind == MARGIN_BOUNDED)
+        at->objective += slack_of_bounds(objective);
     judge(objective, at);
     return OTIS_OK;
 }

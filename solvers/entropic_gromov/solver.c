@@ -148,7 +148,8 @@ otis_code gromov_solve(GromovSolver *work, Sinkhorn *sinkhorn, const EntropicGro
     TRY(descend(&run, &mass, error));
     objective->terms.quadratic = MAX(objective->terms.quadratic, 0);
     const SinkhornReport *last = &objective->report;
-    *report = (SinkhornReport){run.steps.cut_short ? OTIS_ITERATION_LIMIT : last->status,
+    bool converged = run.steps.converged && !run.steps.cut_short;
+    *report = (SinkhornReport){converged ? last->status : OTIS_ITERATION_LIMIT,
                                run.steps.taken, last->error, last->eps,
                                .mass = is_unbalanced(problem) ? mass : problem->linear.mass};
     if (is_unbalanced(problem))

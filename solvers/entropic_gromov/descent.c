@@ -1,5 +1,6 @@
 #include "solvers/entropic_gromov/descent.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,6 +98,13 @@ static Move measure(const Run *run) {
     return (Move){sums[0], fabs(gain) > here->noise + trial->noise ? gain : -sums[1] / 2};
 }
 
+/* Marginals that are off by e shift the plan by e, and the objective by e times the residual. */
+static double tol_to_see(const Run *run, Move move) {
+    double misfit = run->descent->here.misfit;
+    double of_gain = T("GAIN", 3) * fabs(move.gain) / (misfit * run->descent->landscape.eps + DBL_MIN);
+    return descent_tol(MAX(MIN(MIN(misfit, move.distance), of_gain), run->goal * run->damping));
+}
+
 /* A step along which the curvature is c times the regulariser's is best damped by 1 / c. */
 static void accept(Run *run, Move move, double leap) {
     Descent *descent = run->descent;
@@ -113,24 +121,23 @@ static void accept(Run *run, Move move, double leap) {
     Iterate left = descent->here;
     descent->here = descent->trial;
     descent->trial = left;
-    run->tol = MIN(descent_tol(MIN(descent->here.misfit, move.distance)), 10 * run->tol);
+    run->tol = MIN(tol_to_see(run, move), 10 * run->tol);
     run->refusals = 0;
     run->jump = 0;
 }
 
-/* An extrapolation is shortened, and then given up. A plain step is shortened, and if it is within
+/* An extrapolation is shortened, and then given up. A plain step is shortened. If the loss may be
  * the error of the plan that it starts from, that is solved more closely. */
 static otis_code refuse(Run *run, Move move, double leap, otis_error *error) {
     Descent *descent = run->descent;
     run->refusals++;
-    if (leap > 0) {
+    if (leap > 0)
         descent->reach = leap / 4;
-        if (run->refusals >= T("REF", 2))
-            descent->anderson.count = 0;
-        return OTIS_OK;
-    }
-    run->damping /= 4;
-    run->tol = MIN(run->tol, descent_tol(move.distance));
+    else
+        run->damping /= 4;
+    if (run->refusals >= T("REF", 2))
+        descent->anderson.count = 0;
+    run->tol = MIN(run->tol, tol_to_see(run, move));
     if (descent->here.tol <= 10 * run->tol)
         return OTIS_OK;
     bool warm = run->jump < LONGEST_WARM_STEP;
@@ -144,7 +151,7 @@ static otis_code take_step(Run *run, otis_error *error) {
     Iterate *trial = &descent->trial;
     double leap = anderson_propose(&descent->anderson, here, run->damping, descent->reach, trial->cost);
     double jump = descent_gap(&descent->landscape, trial->cost, here->cost);
-    double tol = MAX(run->tol, descent_tol(run->goal * run->damping));
+    double tol = run->tol;
     TRY(evaluate(&descent->landscape, trial, tol, jump + run->jump < LONGEST_WARM_STEP, error));
     run->jump = jump;
     Move move = measure(run);
@@ -198,7 +205,7 @@ otis_code descent_run(Descent *descent, double goal, Steps *steps, otis_error *e
     Run run = {descent,
                goal,
                .damping = 1,
-               .tol = descent_tol(here->misfit),
+               .tol = descent_tol(MAX(here->misfit, goal)),
                .lowest_objective = INFINITY,
                .lowest_misfit = INFINITY};
     steps->converged = true;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-double T(const char *n, double d);
 
 enum { COST, PLAN, RESIDUAL, PARTS };
 
@@ -72,7 +71,7 @@ static void solve_newton(const Anderson *anderson, const double *slopes, double 
             doubt += miss * miss;
             slope += vector[k] * units[k] * slopes[k];
         }
-        double curvature = fabs(values[mode]) + T("DOUBT", 1) * sqrt(doubt) + 1e-9;
+        double curvature = fabs(values[mode]) + sqrt(doubt) + 1e-9;
         for (int k = 0; k < count; k++)
             weights[k] -= slope / curvature * vector[k] * units[k];
     }

@@ -2,12 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-double T(const char *n, double d);
-double T(const char *n, double d) {
-    return getenv(n) ? atof(getenv(n)) : d;
-}
 
 /* Steps in a row that gain only rounding, and do not halve the residual either. */
 enum { PATIENCE = 60 };
@@ -19,7 +13,7 @@ static const double LONGEST_WARM_STEP = 300;
 static const double FINEST_GAP = 1e-6;
 
 double descent_tol(double size) {
-    return MAX(T("TOL", 0.01) * MIN(size, T("TOP", 0.3)), LEAST_MARGINAL_ERROR);
+    return MAX(0.01 * MIN(size, 0.3), LEAST_MARGINAL_ERROR);
 }
 
 otis_code descent_reset(Descent *descent, Landscape landscape, const RowShare *all,
@@ -101,7 +95,7 @@ static Move measure(const Run *run) {
 /* Marginals that are off by e shift the plan by e, and the objective by e times the residual. */
 static double tol_to_see(const Run *run, Move move) {
     double misfit = run->descent->here.misfit;
-    double of_gain = T("GAIN", 3) * fabs(move.gain) / (misfit * run->descent->landscape.eps + DBL_MIN);
+    double of_gain = 3 * fabs(move.gain) / (misfit * run->descent->landscape.eps + DBL_MIN);
     return descent_tol(MAX(MIN(MIN(misfit, move.distance), of_gain), run->goal * run->damping));
 }
 
@@ -117,7 +111,7 @@ static void accept(Run *run, Move move, double leap) {
         run->damping = MAX(spread / curvature, run->damping / 4);
     if (move.distance <= 2 * descent->here.tol)
         anderson->count = 0;
-    descent->reach = MAX(descent->reach, MAX(T("GROW", 2) * leap, T("FIRST", 1) * sqrt(MAX(spread, 0))));
+    descent->reach = MAX(descent->reach, MAX(2 * leap, sqrt(MAX(spread, 0))));
     Iterate left = descent->here;
     descent->here = descent->trial;
     descent->trial = left;
@@ -135,7 +129,7 @@ static otis_code refuse(Run *run, Move move, double leap, otis_error *error) {
         descent->reach = leap / 4;
     else
         run->damping /= 4;
-    if (run->refusals >= T("REF", 2))
+    if (run->refusals >= 2)
         descent->anderson.count = 0;
     run->tol = MIN(run->tol, tol_to_see(run, move));
     if (descent->here.tol <= 10 * run->tol)
@@ -149,17 +143,13 @@ static otis_code take_step(Run *run, otis_error *error) {
     Descent *descent = run->descent;
     Iterate *here = &descent->here;
     Iterate *trial = &descent->trial;
-    double leap = anderson_propose(&descent->anderson, here, run->damping, descent->reach, trial->cost);
+    double leap =
+        anderson_propose(&descent->anderson, here, run->damping, descent->reach, trial->cost);
     double jump = descent_gap(&descent->landscape, trial->cost, here->cost);
     double tol = run->tol;
     TRY(evaluate(&descent->landscape, trial, tol, jump + run->jump < LONGEST_WARM_STEP, error));
     run->jump = jump;
     Move move = measure(run);
-    if (getenv("G"))
-        printf(
-            "  %ld: F %.12g gain %9.2e misfit %.2e moved %.2e leap %.1e damp %.1e n %d tol %.0e\n",
-            descent->landscape.length, trial->objective, move.gain, trial->misfit, move.distance,
-            leap, run->damping, descent->anderson.count, tol);
     bool plain = leap == 0;
     bool still = plain && move.distance <= MAX(run->goal, 2 * here->tol);
     run->settled = still && run->damping == 1 && move.distance <= run->goal && tol <= run->goal;

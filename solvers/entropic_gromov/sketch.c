@@ -1,10 +1,7 @@
 #include "solvers/entropic_gromov/sketch.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-double T(const char *n, double d);
 
 enum { COORDINATES = MOST_RANK * MOST_RANK, DEPTH = 8 };
 
@@ -97,8 +94,6 @@ static otis_code evaluate(void *context, Iterate *at, SinkhornSettings settings,
     settings.rough = true;
     sketch_expand(sketch, at->cost, sketch->base, objective->gradient);
     TRY(objective_transport(objective, objective->gradient, settings, sketch->plan, error));
-    if (getenv("G"))
-        printf("p%-3ld", objective->report.passes);
     sketch_reduce(sketch, sketch->plan, at->plan);
     Square move;
     memcpy(&move, at->plan, sizeof move);
@@ -118,13 +113,9 @@ static otis_code evaluate(void *context, Iterate *at, SinkhornSettings settings,
 }
 
 Landscape sketch_landscape(Sketch *sketch) {
-    return (Landscape){COORDINATES,
-                       COORDINATES,
-                       NULL,
-                       (int)T("DEPTH", DEPTH),
-                       sketch->objective->problem->linear.eps,
-                       evaluate,
-                       sketch};
+    return (Landscape){
+        COORDINATES, COORDINATES, NULL, DEPTH, sketch->objective->problem->linear.eps,
+        evaluate,    sketch};
 }
 
 void sketch_free(Sketch *sketch) {

@@ -1,17 +1,17 @@
 #include "solvers/entropic_gromov/solver.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "solvers/entropic_gromov/mass.h"
-double T(const char *n, double d);
 
 /* With fewer points than this on both sides together, an exact step is as cheap as a sketch's. */
 enum { FEWEST_TO_SKETCH = 16 * MOST_RANK };
 
 static const double LOOSEST_GOAL = 1e-2;
+
+/* A sketch is seldom more exact than this share of the residual that it starts from. */
+static const double ROUND_GAIN = 1e-3;
 
 typedef struct {
     GromovSolver *work;
@@ -74,16 +74,13 @@ static otis_code descend_by_sketches(Run *run, otis_error *error) {
     Iterate *exact = &work->descent.here;
     double misfit = INFINITY;
     for (;;) {
-        double goal =
-            MAX(run->goal / T("LAST", 30), MIN(T("CUT", 1e-4) * misfit, T("GOAL0", 1e-4)));
+        double goal = MAX(run->goal / 5, ROUND_GAIN * MIN(misfit, 1));
         TRY(descent_evaluate(&work->sketched, descent_tol(misfit / 10), misfit < 100, error));
         TRY(descent_run(&work->sketched, goal, &run->steps, error));
         adopt_sketched_cost(work);
         double tol = descent_tol(goal);
         TRY(descent_evaluate(&work->descent, goal < run->goal ? MIN(tol, run->settings.tol) : tol,
                              true, error));
-        if (getenv("G"))
-            printf("exact misfit %.3g after %ld\n", exact->misfit, run->steps.taken);
         if (run->steps.cut_short || exact->misfit <= run->goal || !(exact->misfit < misfit / 3))
             return OTIS_OK;
         misfit = exact->misfit;
@@ -149,8 +146,8 @@ otis_code gromov_solve(GromovSolver *work, Sinkhorn *sinkhorn, const EntropicGro
     objective->terms.quadratic = MAX(objective->terms.quadratic, 0);
     const SinkhornReport *last = &objective->report;
     bool converged = run.steps.converged && !run.steps.cut_short;
-    *report = (SinkhornReport){converged ? last->status : OTIS_ITERATION_LIMIT,
-                               run.steps.taken, last->error, last->eps,
+    *report = (SinkhornReport){converged ? last->status : OTIS_ITERATION_LIMIT, run.steps.taken,
+                               last->error, last->eps,
                                .mass = is_unbalanced(problem) ? mass : problem->linear.mass};
     if (is_unbalanced(problem))
         mass_scale_plan(objective, mass);

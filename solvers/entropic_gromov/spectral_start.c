@@ -5,7 +5,6 @@
 
 #include "core/random.h"
 #include "solvers/gromov/alignment.h"
-double T(const char *n, double d);
 
 static const double NOISE = 1e-4; /* in units of eps */
 
@@ -115,7 +114,7 @@ otis_code spectral_start(const Sketch *sketch, Descent *sketched, uint64_t seed,
         for (int l = 0; l < MOST_RANK; l++)
             cost.at[k][l] = random_normal(&random) *
                             (mixed && MAX(k, l) < MIXED_AXES ? pull_of(sketch, k, l) / 2 : noise);
-    if (start != PRODUCT_START && !mixed && !T("PROD", 0)) {
+    if (start != PRODUCT_START && !mixed) {
         Leaning leaning = leaning_of(sketch);
         if (start > 0)
             align(sketch, alignment_mirrored(leaning, start - 1), 1, &cost);

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "framework/driver/ranks.h"
+#include "framework/driver/tao.h"
 
 static const Command *const COMMANDS[] = {&SOLVE_COMMAND,    &PAIRWISE_COMMAND, &VERIFY_COMMAND,
                                           &IMPORT_COMMAND,   &GENERATE_COMMAND, &INFO_COMMAND,
@@ -74,6 +75,7 @@ int main(int argc, char **argv) {
     Team team = {0};
     otis_error error = {""};
     int status = (int)ranks_start(&team, &error);
+    team.minimizer = &TAO_MINIMIZER;
     if (status == 0)
         status = run(&team, argc - 1, (const char **)argv + 1, &error);
     /* Before MPI stops: a launcher kills the other ranks as soon as one has exited in error. */

@@ -123,7 +123,10 @@ static otis_code compare_all(const Team *team, Run *run, otis_error *error) {
     job.units = run->tiling.count;
     run->cost_done = 0;
     run->window = whole_matrix(run);
-    TRY(team_map(team, &job, error));
+    Team solvers = *team;
+    if (method_of(&run->comparison->settings)->needs_minimizer)
+        solvers.threads = 1; /* PETSc is not thread-safe */
+    TRY(team_map(&solvers, &job, error));
     int64_t kinds = run->tiling.rows.count;
     run->result->solved +=
         run->tiling.square ? kinds * (kinds - 1) / 2 : kinds * run->tiling.cols.count;
@@ -157,7 +160,9 @@ static otis_code set_up(const Team *team, const Comparison *comparisons, Run *ru
         TRY(plan_store_init(&run->store, run->count * pair_count(comparisons), error));
     }
     run->solvers.skips_plans = !run->result->keep_plans;
-    return pair_solvers_init(&run->solvers, team->threads, team->kernels, error);
+    TRY(pair_solvers_init(&run->solvers, team->threads, team->kernels, error));
+    run->solvers.threads->work.regularised.minimizer = team->minimizer;
+    return OTIS_OK;
 }
 
 otis_code pairwise_run(const Team *team, const Comparison *comparisons, int64_t count,

@@ -3,10 +3,17 @@
 #include <strings.h>
 
 #include "core/text.h"
+#include "solvers/regularised/methods.h"
 
 static const Method METHODS[] = {
     {{"auto"}, .tol = 1e-8},
     {{"sinkhorn"}, .tol = 1e-8},
+    {{"badmm", "admm", "b-admm", "bregman-admm"}, 1e-4, badmm_solve, .is_exact = true},
+    {{"proximal", "proximal-point", "ipot"}, 1e-5, proximal_solve, .is_exact = true},
+    {{"sag"}, 1e-5, .solve = sag_solve},
+    {{"sgd", "asgd"}, 1e-3, .solve = sgd_solve},
+    {{"lbfgs", "l-bfgs"}, 1e-8, lbfgs_solve, .needs_minimizer = true},
+    {{"quadratic", "l2"}, 1e-8, quadratic_solve, .needs_minimizer = true},
 };
 
 static bool is_named(const Method *method, const char *name) {
@@ -70,6 +77,15 @@ otis_code regularised_problem_of(Regularised *work, const otis_settings *setting
 otis_code regularised_solve(Regularised *work, const Entropic *problem,
                             const otis_settings *settings, const Poll *poll, SinkhornReport *report,
                             otis_error *error) {
+    const Method *method = method_of(settings);
+    REQUIRE(work->minimizer || !method->needs_minimizer, error,
+            "--solver %s needs PETSc, which only the otis program has, in solve and pairwise",
+            method->names[0]);
+    if (method->solve) {
+        Search search;
+        TRY(search_begin(&search, work, problem, settings, poll, error));
+        return method->solve(&search, report, error);
+    }
     SinkhornSettings stopping = {settings->tol, .max_iter = settings->max_iter};
     return sinkhorn_solve(&work->sinkhorn, problem, stopping, poll, report, error);
 }

@@ -20,6 +20,7 @@ static otis_code reserve(Rounding *rounding, const Entropic *problem, otis_error
            problem->cost.rows * sizeof(double));
     rounding->patch.size = 0;
     rounding->value = 0;
+    rounding->took_over = false;
     return OTIS_OK;
 }
 
@@ -239,10 +240,11 @@ otis_code rounding_route(Rounding *rounding, Dual *dual, const Poll *poll, otis_
     SCOPED(pool_free) Pool pool = {0};
     Cost all;
     TRY(gather_cost(problem, &pool, &all, error));
-    for (double released = 0;;
-         released = MIN(1, MAX(30 * released, 10 * dual->here.error + 1e-12))) {
+    double first_share = 10 * dual->here.error + 1e-12;
+    for (double released = 0;; released = MIN(1, MAX(30 * released, first_share))) {
         double size;
         TRY(scale_down(rounding, dual, 1 - released, poll, &size, error));
+        rounding->took_over = released > first_share;
         double before = rounding->value;
         double limit = 1e3 * size * (released + dual->here.error + NEGLIGIBLE_MASS);
         TRY(route(rounding, problem, &all, limit, poll, error));

@@ -12,6 +12,11 @@ typedef struct {
     double *row_sums; /* of all processes */
     double *row_weights;
     double value;
+
+    /* Whether the patch took over far more of the plan than its error. It must where the plan has
+     * mass, however little, on a pair that no feasible plan can use. */
+    bool took_over;
+
     Buffer patch; /* of Entry, in row-major order; this process's, in its own numbers */
     Scratch arrays;
     Simplex simplex;

@@ -1,19 +1,13 @@
 #include "solvers/entropic/ascent.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-double P(const char *n, double d) {
-    const char *s = getenv(n);
-    return s ? atof(s) : d;
-}
 
 /* In units of eps: the most that a variable moves in any step and in a Newton step, and that it
  * moves before the kernel is built again. */
-#define LONGEST_STEP P("LS", 30)
-#define NEWTON_REACH P("NR", 5)
-#define MOST_DRIFT P("MD", 40)
+static const double LONGEST_STEP = 20;
+static const double NEWTON_REACH = 5;
+static const double MOST_DRIFT = 40;
 
 enum { TRIALS = 4 };
 
@@ -84,7 +78,7 @@ static void find_direction(Ascent *ascent) {
         add_multiple(ascent, -shares[age], ascent->changes[k], direction);
     }
     precondition(ascent, direction);
-    if (ascent->count > 0 && P("GA", 0) > ascent->factored) {
+    if (ascent->count > 0) {
         const double *change = ascent->changes[ascent->newest];
         precondition(ascent, memcpy(ascent->spare, change, bytes));
         double scale = ascent->products[ascent->newest] / dot(ascent, change, ascent->spare);
@@ -102,9 +96,9 @@ static void find_direction(Ascent *ascent) {
 }
 
 static void limit_direction(Ascent *ascent, double stretch) {
-    double longest = LONGEST_STEP;
     for (int32_t j = 0; j <= ascent->dual.cols; j++)
-        ascent->direction[j] = MAX(MIN(stretch * ascent->direction[j], longest), -longest);
+        ascent->direction[j] =
+            MAX(MIN(stretch * ascent->direction[j], LONGEST_STEP), -LONGEST_STEP);
 }
 
 static void move_to_trial(Ascent *ascent) {
@@ -150,9 +144,6 @@ static otis_code take_step(Ascent *ascent, const Poll *poll, otis_error *error) 
     for (int trial = 0; slope > 0 && trial < TRIALS; trial++) {
         TRY(dual_try(dual, ascent->direction, step, poll, error));
         double slope_there = dot(ascent, dual->trial.gradient, ascent->direction);
-        if (getenv("V"))
-            printf("   pass %ld f%d n%d t %g err %.3g\n", dual->passes, ascent->factored,
-                   ascent->count, step, dual->trial.error);
         if (ascends(dual, step * slope, step * slope_there)) {
             move_to_trial(ascent);
             return OTIS_OK;
@@ -170,22 +161,19 @@ static bool has_drifted(const Dual *dual) {
     return range.high - range.low > MOST_DRIFT;
 }
 
-/* A factor is made once the steps since the last have cost as much, or sooner if the error has
- * fallen so far that it damps too much. */
+/* A factor is made once the steps since the last have cost as much, unless the goal is nearer than
+ * that at their rate. */
 static otis_code tend_factor(Ascent *ascent, double goal, otis_error *error) {
     const Dual *dual = &ascent->dual;
     double age = (double)(dual->passes - ascent->factored_pass);
     double cost = curvature_cost(dual);
     double fall = log(ascent->factored_error / dual->here.error);
-    bool nearly_there = age >= 3 && fall < INFINITY &&
-                        age * log(dual->here.error / goal) < fall * (P("NT", 2) * cost + 10);
-    bool due = age >= P("FA", 1) * cost + 5 || (ascent->stiff && !ascent->factored);
+    bool nearly_there =
+        age >= 3 && fall < INFINITY && age * log(dual->here.error / goal) < fall * (2 * cost + 10);
+    bool due = age >= cost + 5 || (ascent->stiff && !ascent->factored);
     if (!dual->gibbs.stored || !due || nearly_there)
         return OTIS_OK;
     TRY(curvature_factor(&ascent->curvature, dual, NEWTON_REACH, error));
-    if (getenv("W"))
-        printf("  factor at %ld cost %.1f err %.3g nnz %ld\n", dual->passes, cost, dual->here.error,
-               ascent->curvature.graph.factor.size / 16);
     ascent->stiff = ascent->factored = true;
     ascent->factored_pass = dual->passes;
     ascent->factored_error = dual->here.error;
@@ -212,8 +200,6 @@ otis_code ascent_run(Ascent *ascent, Climb climb, const Poll *poll, bool *reache
             return OTIS_OK;
         if ((here->error <= climb.goal && dropped > climb.goal / 4) || has_drifted(dual)) {
             TRY(dual_rebuild(dual, climb.eps, climb.goal, poll, error));
-            if (getenv("W"))
-                printf("  rebuild at %ld err %.3g\n", dual->passes, dual->here.error);
             continue;
         }
         TRY(tend_factor(ascent, climb.goal, error));

@@ -1,17 +1,15 @@
 #include "solvers/entropic/sinkhorn.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/sort.h"
-double P(const char *n, double d);
 
 /* The first eps is at least the usual difference of costs over this, and each is this many times
  * the next. All but the last are solved to this error. */
-#define FIRST_SHARPNESS P("FS", 50)
-#define STAGE_FACTOR P("SF", 4)
-#define STAGE_GOAL P("SG", 1e-2)
+static const double FIRST_SHARPNESS = 12;
+static const double STAGE_FACTOR = 4;
+static const double STAGE_GOAL = 5e-3;
 
 enum { SPREAD_SAMPLES = 32, BUILDS_OF_A_STAGE = 24, PASSES_TO_TIGHTEN = 300 };
 
@@ -109,9 +107,6 @@ static otis_code descend(Sinkhorn *work, Schedule *schedule, const Poll *poll, b
         climb->goal = last ? schedule->last_goal : schedule->early_goal;
         climb->last_build = dual->builds + schedule->builds;
         TRY(ascent_run(&work->ascent, *climb, poll, reached, error));
-        if (getenv("W"))
-            printf("eps %g passes %ld builds %ld blocks %ld err %.3g\n", climb->eps, dual->passes,
-                   dual->builds, dual->gibbs.blocks, dual->here.error);
         if (*reached && last)
             return OTIS_OK;
         if (dual->passes >= climb->last_pass) {
@@ -217,16 +212,14 @@ static void take_potentials(Sinkhorn *work, const Entropic *given, SinkhornRepor
 static otis_code round_plan(Sinkhorn *work, Climb climb, bool reached, const Poll *poll,
                             otis_error *error) {
     Dual *dual = &work->ascent.dual;
-    double allowed = 100 * climb.goal;
+    double allowed = 1000 * climb.goal;
     bool cheap;
     TRY(rounding_try(&work->rounding, dual, allowed, poll, &cheap, error));
-    if (!cheap && reached && dual->here.error > LEAST_MARGINAL_ERROR) {
-        double goal = climb.goal;
-        climb.goal = LEAST_MARGINAL_ERROR / 4;
-        climb.last_pass = MIN(climb.last_pass, dual->passes + PASSES_TO_TIGHTEN);
-        climb.last_build = INT64_MAX;
+    climb.last_pass = MIN(climb.last_pass, dual->passes + PASSES_TO_TIGHTEN);
+    climb.last_build = INT64_MAX;
+    while (!cheap && reached && dual->here.error > LEAST_MARGINAL_ERROR) {
+        climb.goal = MAX(dual->here.error / 100, LEAST_MARGINAL_ERROR / 2);
         TRY(ascent_run(&work->ascent, climb, poll, &reached, error));
-        climb.goal = goal;
         TRY(rounding_try(&work->rounding, dual, allowed, poll, &cheap, error));
     }
     return cheap ? OTIS_OK : rounding_route(&work->rounding, dual, poll, error);

@@ -163,7 +163,8 @@ static void say_regularised(const Invocation *invocation, const Task *task,
     command_say(invocation,
                 "%" PRId64 " iteration%s; the marginals were off by %.1e before rounding\n",
                 found->iterations, plural(found->iterations), found->marginal_error);
-    if (found->eps > task->comparison.settings.eps && solution->status == OTIS_CONVERGED)
+    double asked = task->comparison.settings.eps;
+    if (asked > 0 && found->eps > asked && solution->status == OTIS_CONVERGED)
         command_say(invocation,
                     "solved at eps %.3g: a smaller one is lost in the rounding of the costs\n",
                     found->eps);
@@ -183,7 +184,7 @@ static void say_summary(const Invocation *invocation, const Request *request) {
     say_effort(invocation, request->seconds);
     command_say(invocation, "value%s: %.15g\n", request->result.root ? " (square root)" : "",
                 solution->value);
-    if (solution->regularised.eps > 0)
+    if (is_regularised(&task->comparison.settings))
         say_regularised(invocation, task, solution);
     if (solution->start_count > 1)
         say_starts(invocation, solution);

@@ -53,7 +53,7 @@ static otis_code write_solution(Hdf5File *file, const otis_solution *solution, o
     int64_t dim = solution->map_dim;
     TRY(hdf5_write_real(file, "/value", solution->value, error));
     TRY(hdf5_write(file, "/status", HDF5_BYTE, (Shape){0}, &(uint8_t){solution->status}, error));
-    if (solution->regularised.eps > 0)
+    if (solution->regularised.eps > 0 || solution->regularised.iterations > 0)
         TRY(write_regularised(file, &solution->regularised, error));
     if (!isnan(solution->bound))
         TRY(hdf5_write_real(file, "/bound", solution->bound, error));

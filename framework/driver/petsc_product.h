@@ -15,5 +15,5 @@ otis_code petsc_product_check(int64_t own_rows, int64_t size, otis_error *error)
 
 CrossProduct petsc_product(PetscProduct *product);
 
-/* So many matrices of a rank's rows are held during a product. */
-enum { PETSC_PRODUCT_MATRICES = 5 };
+/* What a rank holds during a product, for so many of the plan's rows x cols. */
+double petsc_product_bytes(int64_t own_rows, int64_t rows, int64_t cols);

@@ -45,15 +45,13 @@ bool spread_gromov_suits(const otis_space spaces[2]) {
 }
 
 static otis_code check_size(const Run *run, otis_error *error) {
-    int64_t most_rows = MAX(run->own[0].count, run->own[1].count);
-    int64_t most_cols = MAX(run->points[0].count, run->points[1].count);
-    TRY(petsc_product_check(most_rows, most_cols, error));
-    double matrices = 0;
-    for (int side = 0; side < 2; side++)
-        matrices += (double)run->own[side].count * run->points[side].count;
-    matrices += PETSC_PRODUCT_MATRICES * (double)run->own[0].count * run->points[1].count;
+    int64_t own = run->own[0].count;
+    int64_t rows = run->points[0].count;
+    int64_t cols = run->points[1].count;
+    TRY(petsc_product_check(own, MAX(rows, cols), error));
+    double structures = (double)(own * rows + run->own[1].count * cols) * sizeof(double);
     return memory_require(
-        gromov_bytes(run->own[0].count, run->points[1].count) + matrices * sizeof(double), error);
+        structures + gromov_bytes(own, cols) + petsc_product_bytes(own, rows, cols), error);
 }
 
 /* Side 0 comes last, as its rows are those of the plan. */

@@ -1,9 +1,8 @@
 #include "solvers/entropic/sinkhorn.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "core/sort.h"
+#include "solvers/entropic/cost_scale.h"
 
 /* The first eps is at least the usual difference of costs over this, and each is this many times
  * the next. All but the last are solved to this error. */
@@ -11,41 +10,11 @@ static const double FIRST_SHARPNESS = 12;
 static const double STAGE_FACTOR = 4;
 static const double STAGE_GOAL = 5e-3;
 
-enum { SPREAD_SAMPLES = 32, BUILDS_OF_A_STAGE = 24, PASSES_TO_TIGHTEN = 300 };
+enum { BUILDS_OF_A_STAGE = 24, PASSES_TO_TIGHTEN = 300 };
 
 Sinkhorn sinkhorn_workspace(const Kernels *kernels, int threads) {
     return (Sinkhorn){.ascent.dual.gibbs = {kernels, .threads = threads},
                       .rounding.simplex = {kernels, .threads = threads}};
-}
-
-static int compare_sizes(const void *left, const void *right) {
-    return compare_reals(left, right, 1);
-}
-
-/* The lower quartile of c_ij - c_il - c_kj + c_kl in size, where that is not 0. Neither potentials
- * nor a share of huge penalties change it much. */
-static double usual_difference(const Entropic *problem) {
-    double sizes[SPREAD_SAMPLES] = {0};
-    Random random = random_stream(0, 0);
-    for (int k = 0; k < SPREAD_SAMPLES; k++) {
-        int32_t j = (int32_t)random_below(&random, problem->cost.cols);
-        int32_t l = (int32_t)random_below(&random, problem->cost.cols);
-        for (int sign = -1; sign <= 1; sign += 2) {
-            int32_t i =
-                (int32_t)random_below(&random, total_rows_of(problem)) - first_row_of(problem);
-            if (i >= 0 && i < problem->cost.rows) {
-                double both[] = {cost_at(&problem->cost, i, j), cost_at(&problem->cost, i, l)};
-                sizes[k] += sign * (both[0] - both[1]);
-            }
-        }
-    }
-    share_sum(problem->share, sizes, SPREAD_SAMPLES);
-    int count = 0;
-    for (int k = 0; k < SPREAD_SAMPLES; k++)
-        if (isfinite(sizes[k]) && sizes[k] != 0)
-            sizes[count++] = fabs(sizes[k]);
-    qsort(sizes, count, sizeof *sizes, compare_sizes);
-    return count > 0 ? sizes[count / 4] : 0;
 }
 
 /* Below this, exponents would be mostly the rounding of the potentials. */
@@ -75,7 +44,7 @@ typedef struct {
 
 static double first_eps(const Entropic *problem) {
     double least =
-        problem->col_kind == MARGIN_FREE ? 0 : usual_difference(problem) / FIRST_SHARPNESS;
+        problem->col_kind == MARGIN_FREE ? 0 : cost_scale(problem) / FIRST_SHARPNESS;
     double eps = problem->eps;
     while (eps < least)
         eps *= STAGE_FACTOR;

@@ -53,6 +53,20 @@ def a_penalty_is_as_good_as_a_forbidden_pair():
     assert_feasible(penalised)
 
 
+@tap.test_each([(size, penalty) for size in (17, 40) for penalty in (1e9, 1e18)])
+def most_pairs_may_be_penalised(case):
+    size, penalty = case
+    random = np.random.default_rng(size)
+    allowed = (random.random((size, size)) < 0.15) | np.eye(size, dtype=bool)
+    cost = random.random((size, size))
+    penalised, forbidden = (
+        solve_matrix(np.where(allowed, cost, entry), options="--eps 0.01")
+        for entry in (penalty, INF)
+    )
+    assert_allclose(penalised.plan, forbidden.plan, atol=1e-7)
+    assert_allclose(penalised.value, forbidden.value, rtol=1e-6)
+
+
 @tap.test
 def half_the_mass_at_a_small_eps():
     result = solve_matrix([[1, 2], [2, 1]], options="--eps 1e-3 --mass 0.5")

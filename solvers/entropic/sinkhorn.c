@@ -224,6 +224,7 @@ otis_code sinkhorn_solve(Sinkhorn *work, const Entropic *problem, SinkhornSettin
     else
         TRY(round_plan(work, schedule.climb, reached, poll, error));
     const Rounding *rounded = &work->rounding;
+    reached = reached && (settings.rough || !rounded->took_over);
     *report = (SinkhornReport){
         reached ? OTIS_CONVERGED : OTIS_ITERATION_LIMIT,
         dual->passes,

@@ -9,11 +9,15 @@ enum { PATIENCE = 60 };
 /* After a cost has changed by more than so many eps, the last potentials are of no use. */
 static const double LONGEST_WARM_STEP = 300;
 
-/* The objective tells a gap from 0 only to the root of its rounding. */
+/* The default of exact GW. A smaller gap is lost in the rounding of the objective. */
 static const double FINEST_GAP = 1e-6;
 
+/* Looser steps cost more in number than they save in passes. */
+static const double CLARITY = 100;
+static const double LOOSEST_TOL = 3e-3;
+
 double descent_tol(double size) {
-    return MAX(0.01 * MIN(size, 0.3), LEAST_MARGINAL_ERROR);
+    return MAX(MIN(size / CLARITY, LOOSEST_TOL), LEAST_MARGINAL_ERROR);
 }
 
 otis_code descent_reset(Descent *descent, Landscape landscape, const RowShare *all,

@@ -5,7 +5,7 @@
 
 #include "solvers/entropic_gromov/mass.h"
 
-/* With fewer points than this on both sides together, an exact step is as cheap as a sketch's. */
+/* With fewer points on both sides together, exact steps cost too little to be worth saving. */
 enum { FEWEST_TO_SKETCH = 16 * MOST_RANK };
 
 static const double LOOSEST_GOAL = 1e-2;
@@ -34,37 +34,47 @@ static otis_code start_from_plan(const Run *run, otis_error *error) {
     return objective_gradient(&run->work->objective, here->plan, here->cost, error);
 }
 
-/* Centres the sketch on the plan of the exact descent, whose gradient is that descent's cost. */
+/* Centres the sketch on the plan of the exact descent, whose gradient has been made its cost. */
 static void anchor_at_plan(GromovSolver *work) {
     sketch_reduce(&work->sketch, work->descent.here.plan, work->sketch.anchor.at[0]);
     memset(work->sketched.here.cost, 0, sizeof(Square));
 }
 
-/* The first cost is the exact descent's, plus that of the sketch if there is one. */
-static otis_code start(const Run *run, bool with_sketch, otis_error *error) {
-    GromovSolver *work = run->work;
-    Sketch *sketch = &work->sketch;
-    if (with_sketch) {
-        TRY(sketch_reset(sketch, &work->objective, error));
-        TRY(descent_reset(&work->sketched, sketch_landscape(sketch), run->problem->linear.share,
-                          error));
-        sketch->base = work->descent.here.cost;
-        sketch->plan = work->descent.here.plan;
-    }
-    if (run->settings.plan) {
-        TRY(start_from_plan(run, error));
-        if (with_sketch)
-            anchor_at_plan(work);
-        return OTIS_OK;
-    }
-    TRY(objective_gradient(&work->objective, NULL, work->descent.here.cost, error));
-    sketch->anchor = (Square){0};
-    return spectral_start(sketch, &work->sketched, run->settings.seed, run->settings.start, error);
-}
-
 static void adopt_sketched_cost(GromovSolver *work) {
     double *cost = work->descent.here.cost;
     sketch_expand(&work->sketch, work->sketched.here.cost, cost, cost);
+}
+
+/* Around the product plan, whose U' P V is 0. */
+static otis_code set_up_sketch(const Run *run, otis_error *error) {
+    GromovSolver *work = run->work;
+    Sketch *sketch = &work->sketch;
+    TRY(sketch_reset(sketch, &work->objective, error));
+    TRY(descent_reset(&work->sketched, sketch_landscape(sketch), run->problem->linear.share,
+                      error));
+    sketch->base = work->descent.here.cost;
+    sketch->plan = work->descent.here.plan;
+    sketch->anchor = (Square){0};
+    memset(work->sketched.here.cost, 0, sizeof(Square));
+    return OTIS_OK;
+}
+
+/* The first cost is the exact descent's, plus that of the sketch if it `sketches`. */
+static otis_code start(const Run *run, bool sketches, otis_error *error) {
+    GromovSolver *work = run->work;
+    GromovSettings settings = run->settings;
+    bool spectral = !settings.plan && settings.start != PRODUCT_START;
+    TRY(settings.plan ? start_from_plan(run, error)
+                      : objective_gradient(&work->objective, NULL, work->descent.here.cost, error));
+    if (sketches || spectral)
+        TRY(set_up_sketch(run, error));
+    if (sketches && settings.plan)
+        anchor_at_plan(work);
+    if (spectral)
+        TRY(spectral_start(&work->sketch, &work->sketched, settings.seed, settings.start, error));
+    if (spectral && !sketches)
+        adopt_sketched_cost(work);
+    return OTIS_OK;
 }
 
 /* Each round descends on the sketch, takes the exact gradient there, and centres the sketch on it.
@@ -113,15 +123,9 @@ static otis_code descend_with_mass(Run *run, double *mass, otis_error *error) {
 static otis_code descend(Run *run, double *mass, otis_error *error) {
     GromovSolver *work = run->work;
     bool sketches = is_worth_sketching(run->problem);
-    bool with_sketch = sketches || !run->settings.plan;
-    TRY(start(run, with_sketch, error));
-    if (sketches) {
-        TRY(descend_by_sketches(run, error));
-    } else {
-        if (with_sketch)
-            adopt_sketched_cost(work);
-        TRY(descent_evaluate(&work->descent, descent_tol(1), false, error));
-    }
+    TRY(start(run, sketches, error));
+    TRY(sketches ? descend_by_sketches(run, error)
+                 : descent_evaluate(&work->descent, descent_tol(1), false, error));
     TRY(is_unbalanced(run->problem) ? descend_with_mass(run, mass, error)
                                     : descent_run(&work->descent, run->goal, &run->steps, error));
     if (work->descent.here.tol <= run->settings.tol)

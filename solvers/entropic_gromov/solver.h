@@ -12,11 +12,13 @@ typedef struct {
     Descent sketched;
 } GromovSolver;
 
+enum { PRODUCT_START = -1 };
+
 typedef struct {
     double tol;       /* on the marginals; a plain step moves the final plan by 100 times this */
     int64_t max_iter; /* steps, each with one Sinkhorn; 0 is no limit */
     uint64_t seed;
-    int64_t start;    /* as in spectral_start, unless there is a plan */
+    int64_t start;    /* that, or as in spectral_start; unread if there is a plan */
     const Plan *plan; /* this process's rows, numbered from 0; of mass 1 if the margins are soft */
 } GromovSettings;
 

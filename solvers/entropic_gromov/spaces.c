@@ -2,8 +2,10 @@
 
 #include <math.h>
 
-/* A quadratic term below this share of its energy has lost half its digits. */
-static const double CANCELLED = 1e-6;
+/* A quadratic term below this share of its energy has lost too many digits. It is summed again,
+ * term by term, over the entries above this share of the largest in their row. */
+static const double CANCELLED = 1e-5;
+static const double LARGE_SHARE = 1e-7;
 
 typedef struct {
     GromovSpaces *work;
@@ -18,11 +20,16 @@ static bool starts_exactly(int64_t rows, int64_t cols) {
     return MAX(rows, cols) <= MOST_FOR_EXACT_STARTS;
 }
 
+/* An exact plan may be far from the best at a large eps, and a balanced one pairs outliers too. */
+static bool tries_product(const Prepared *x, const Prepared *y, const otis_settings *settings) {
+    return settings->rho > 0 || starts_exactly(x->size, y->size);
+}
+
 int64_t gromov_starts_count(const Prepared *x, const Prepared *y, const otis_settings *settings) {
     if (settings->starts > 0)
         return settings->starts;
     int64_t usual = starts_exactly(x->size, y->size) ? starts_count(x, y, settings) : 1;
-    return usual + (settings->rho > 0);
+    return usual + tries_product(x, y, settings);
 }
 
 otis_code gromov_check(const otis_settings *settings, otis_error *error) {
@@ -67,9 +74,7 @@ static otis_code set_up(const Pair *pair, otis_error *error) {
     return OTIS_OK;
 }
 
-/* Lists the entries above a share of the largest of their row, and counts them. */
-static otis_code list_large(const Pair *pair, const double *plan, double share, Plan *large,
-                            otis_error *error) {
+static otis_code list_large(const Pair *pair, const double *plan, Plan *large, otis_error *error) {
     Buffer *entries = &pair->work->entries;
     int32_t cols = pair->spaces.y->size;
     entries->size = 0;
@@ -79,7 +84,7 @@ static otis_code list_large(const Pair *pair, const double *plan, double share, 
         for (int32_t j = 0; j < cols; j++)
             largest = MAX(largest, row[j]);
         for (int32_t j = 0; j < cols; j++)
-            if (row[j] > share * largest)
+            if (row[j] > LARGE_SHARE * largest)
                 TRY(buffer_append(entries, &(Entry){i, j, row[j]}, sizeof(Entry), error));
     }
     *large = (Plan){entries->size / (int64_t)sizeof(Entry), entries->data};
@@ -87,14 +92,15 @@ static otis_code list_large(const Pair *pair, const double *plan, double share, 
 }
 
 /* For P = S + T, the quadratic term is that of S, summed term by term, and <Q(P) - Q(T) / 2, T>,
- * whose rounding is as small as T. That sum may take as long as a few hundred steps. */
+ * whose rounding is as small as T. A sum that would take longer than about a hundred steps is
+ * not made. */
 static otis_code sum_without_cancelling(const Pair *pair, otis_error *error) {
     Objective *objective = &pair->work->solver.objective;
     double *rest = pair->work->solver.descent.here.plan;
     double rows = pair->spaces.x->size;
     double cols = pair->spaces.y->size;
     Plan large;
-    TRY(list_large(pair, rest, 1e-7, &large, error));
+    TRY(list_large(pair, rest, &large, error));
     if ((double)large.count > sqrt(1e8 + 10 * rows * cols * (rows + cols)))
         return OTIS_OK;
     for (const Entry *entry = large.entries; entry < large.entries + large.count; entry++)
@@ -118,13 +124,14 @@ static otis_code descend(const Pair *pair, int64_t start, const Plan *plan, otis
                                                         : OTIS_OK;
 }
 
-/* A balanced plan pairs outliers too, so with soft margins start 1 is the product plan. */
+/* The product plan, where it is tried, comes in as start 1. */
 static otis_code run_start(const Pair *pair, int64_t start, otis_error *error) {
     const Prepared *x = pair->spaces.x;
     const Prepared *y = pair->spaces.y;
-    if (pair->settings->rho > 0 && start == 1)
+    bool with_product = tries_product(x, y, pair->settings);
+    if (with_product && start == 1)
         return descend(pair, PRODUCT_START, NULL, error);
-    start -= pair->settings->rho > 0 && start > 1;
+    start -= with_product && start > 1;
     if (!starts_exactly(x->size, y->size))
         return descend(pair, start, NULL, error);
     otis_settings exact = *pair->settings;
@@ -159,11 +166,11 @@ otis_code gromov_solve_spaces(GromovSpaces *work, Fused *exact, Regularised *reg
     return best == end - 1 ? OTIS_OK : run_start(&pair, best, error);
 }
 
-/* Beside the solver's: half of a product, and a list of the plan's entries. */
+/* Beside the solver's: half of a product, and two lists of the plan's entries. */
 double gromov_spaces_bytes(int64_t rows, int64_t cols, const otis_settings *settings) {
     double cells = (double)padded(rows) * (double)padded(cols);
     bool exactly = starts_exactly(rows, cols);
-    return gromov_bytes(rows, cols) + cells * (sizeof(double) + sizeof(Entry)) +
+    return gromov_bytes(rows, cols) + cells * (sizeof(double) + 2 * sizeof(Entry)) +
            (exactly ? fused_bytes(rows, cols, settings->alpha) : 0) +
            (exactly || settings->loss == OTIS_LOSS_KL ? fused_variant_bytes(rows, cols, settings)
                                                       : 0);

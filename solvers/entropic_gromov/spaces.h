@@ -15,8 +15,8 @@ typedef struct {
     SinkhornReport report; /* of the last pair */
 } GromovSpaces;
 
-/* Up to this size, a start is the plan that exact GW finds from the start of that number. That
- * takes the whole of both spaces. Larger problems take those of spectral_start.h. */
+/* Up to this size, the starts are the product plan and those that exact GW ends on, which takes
+ * the whole of both spaces. Larger problems take those of spectral_start.h. */
 enum { MOST_FOR_EXACT_STARTS = 256 };
 
 int64_t gromov_starts_count(const Prepared *x, const Prepared *y, const otis_settings *settings);

@@ -114,7 +114,7 @@ otis_code spectral_start(const Sketch *sketch, Descent *sketched, uint64_t seed,
         for (int l = 0; l < MOST_RANK; l++)
             cost.at[k][l] = random_normal(&random) *
                             (mixed && MAX(k, l) < MIXED_AXES ? pull_of(sketch, k, l) / 2 : noise);
-    if (start != PRODUCT_START && !mixed) {
+    if (!mixed) {
         Leaning leaning = leaning_of(sketch);
         if (start > 0)
             align(sketch, alignment_mirrored(leaning, start - 1), 1, &cost);

@@ -5,9 +5,6 @@
 
 #include "solvers/entropic_gromov/sketch.h"
 
-/* The product plan, with only the noise. */
-enum { PRODUCT_START = -1 };
-
 /* Collective. Writes Z as the cost of `sketched`, a descent on the sketch, whose base is the
  * gradient at the product plan. Start 0 is the likeliest alignment or, in a balanced problem, the
  * mirror image whose plan is best. The next are the mirror images in turn, and the rest

@@ -39,15 +39,12 @@ static PetscErrorCode note_cause(MPI_Comm comm, int line, const char *function, 
     return code;
 }
 
-otis_code petsc_check(PetscErrorCode code, const char *function, otis_error *error) {
-    if (code == 0)
-        return OTIS_OK;
+void petsc_explain(PetscErrorCode code, const char *function, otis_error *error) {
     const char *kind = NULL;
     (void)PETSC_CALL(PetscErrorMessage, code, &kind, NULL);
     const char *cause = *petsc.cause.message ? petsc.cause.message : kind;
     error_write(error, "PETSc failed in %s: %s", function, cause ? cause : "it gives no reason");
     *petsc.cause.message = '\0';
-    return OTIS_FAILED;
 }
 
 static otis_code load(otis_error *error) {

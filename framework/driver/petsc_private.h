@@ -14,8 +14,16 @@ void *petsc_symbol(const char *name);
     (petsc_symbol(#function) ? ((__typeof__(&(function)))petsc_symbol(#function))(__VA_ARGS__)     \
                              : PETSC_ERR_SUP)
 
-/* Turns PETSc's code into ours, with the message of its first cause. */
-otis_code petsc_check(PetscErrorCode code, const char *function, otis_error *error);
+/* Writes the message for a call that failed, with its first cause. */
+void petsc_explain(PetscErrorCode code, const char *function, otis_error *error);
+
+/* Turns PETSc's code into ours. */
+static inline otis_code petsc_check(PetscErrorCode code, const char *function, otis_error *error) {
+    if (code == 0)
+        return OTIS_OK;
+    petsc_explain(code, function, error);
+    return OTIS_FAILED;
+}
 
 /* Returns the error of a call that failed: PETSC_TRY(error, VecSet, x, 0). */
 #define PETSC_TRY(error, function, ...)                                                            \

@@ -13,6 +13,14 @@
 #include "framework/driver/petsc.h"
 #include "framework/scheduler.h"
 
+/* Open MPI leaks from plugins that it unloads, which no suppression can name. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define UNCHECKED_FOR_LEAKS(call) (__lsan_disable(), (call), __lsan_enable())
+#else
+#define UNCHECKED_FOR_LEAKS(call) (call)
+#endif
+
 typedef struct {
     Ranks functions; /* first, so that a team's `ranks` points at the whole */
     MPI_Comm world;
@@ -252,7 +260,7 @@ static void start_alone(void) {
     setenv("OMPI_MCA_btl", "self", true);
     setenv("OMPI_MCA_osc", "pt2pt", true);
     int support;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support);
+    UNCHECKED_FOR_LEAKS(MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support));
 }
 
 int ranks_communicator(const Team *team) {

@@ -10,6 +10,11 @@ otis_code gap_begin(Gap *gap, Search *search, otis_error *error) {
     return gap_raise(gap, error);
 }
 
+double gap_first_parameter(const Search *search) {
+    double eps = search->problem->eps > 0 ? search->problem->eps : search->usual_excess;
+    return MIN(MAX(eps, 1e-6 * search->usual_excess), search->largest_excess);
+}
+
 bool gap_is_due(Gap *gap) {
     int64_t iterations = gap->search->iterations;
     if (iterations < gap->due && !search_is_spent(gap->search))
@@ -47,7 +52,7 @@ otis_code gap_judge(const Gap *gap, SinkhornReport *report, otis_error *error) {
     double lightest = 1;
     for (int32_t i = 0; i < search->rows; i++)
         lightest = MIN(lightest, search->problem->a[i]);
-    double size = MAX(MAX(fabs(report->value), search->base_size), lightest * search->least_excess);
+    double size = MAX(fabs(report->value), lightest * search->least_excess);
     if (report->value - gap->bound <= search->tol * size + 4 * gap->doubt)
         report->status = OTIS_CONVERGED;
     return OTIS_OK;

@@ -16,6 +16,9 @@ typedef struct {
 
 otis_code gap_begin(Gap *gap, Search *search, otis_error *error);
 
+/* rho or beta: the eps of the problem, kept where it makes a difference, or the usual excess. */
+double gap_first_parameter(const Search *search);
+
 /* Whether the bounds are worth their cost: each time that the iterations have grown by a share. */
 bool gap_is_due(Gap *gap);
 

@@ -29,8 +29,7 @@ otis_code proximal_solve(Search *search, SinkhornReport *report, otis_error *err
     Gap gap;
     TRY(gap_begin(&gap, search, error));
     TRY(search_place_dual(search, error));
-    double given = search->problem->eps;
-    double beta = given > 0 ? MIN(given, search->largest_excess) : search->usual_excess;
+    double beta = gap_first_parameter(search);
     for (double eps = beta;; eps /= 1 + MAX(eps / beta, 1 / MOST_BETA)) {
         TRY(take_step(search, eps, FIRST_GOAL * (eps / beta), report, error));
         bool last = search_is_spent(search) || eps < MAX(0x1p-100 * beta, 1e-305);

@@ -43,7 +43,7 @@ static void fill_row(const Sampler *sampler, int32_t i, const double *cost) {
         row[j] = (anchor[j] - cost[j] - base) * inverse + shift[j] + log_b[j];
         peak = MAX(peak, row[j]);
     }
-    double scale = search->problem->a[i] / search_exponentials(search, row, peak, row);
+    double scale = search->problem->a[i] / search_exponentials(search, row, search->cols, peak);
     for (int32_t j = 0; j < search->cols; j++)
         row[j] *= scale;
 }

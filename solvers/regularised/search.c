@@ -52,17 +52,16 @@ otis_code search_transform(Search *search, double *u, double *v, otis_error *err
     return OTIS_OK;
 }
 
-double search_exponentials(const Search *search, const double *x, double peak, double *out) {
-    int32_t cols = search->cols;
-    for (int32_t j = 0; j < cols; j++)
-        out[j] = x[j] - peak;
-    search->kernels->exponentials(out, cols, out);
+double search_exponentials(const Search *search, double *x, int64_t count, double peak) {
+    for (int64_t k = 0; k < count; k++)
+        x[k] -= peak;
+    search->kernels->exponentials(x, count, x);
     double least = exp(LEAST_EXPONENT);
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (int32_t j = 0; j < cols; j++) {
-        out[j] = out[j] > least ? out[j] : 0;
-        sum += out[j];
+    for (int64_t k = 0; k < count; k++) {
+        x[k] = x[k] > least ? x[k] : 0;
+        sum += x[k];
     }
     return sum;
 }

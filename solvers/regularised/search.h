@@ -56,9 +56,8 @@ otis_code search_matrices(Search *search, int count, double **matrices, otis_err
 /* Sets u_i = min_j cost_ij - v_j, and then v_j = min_i cost_ij - u_i. */
 otis_code search_transform(Search *search, double *u, double *v, otis_error *error);
 
-/* out = exp(x - peak) over the columns, or 0 where that is negligible. Both are padded, and may be
- * the same. Returns the sum. */
-double search_exponentials(const Search *search, const double *x, double peak, double *out);
+/* Turns a padded x into exp(x - peak), or 0 where that is negligible. Returns the sum. */
+double search_exponentials(const Search *search, double *x, int64_t count, double peak);
 
 /* Makes a dense plan, whose rows have their weights, the dual's. Overwrites it. */
 otis_code search_adopt(Search *search, double *plan, otis_error *error);

@@ -17,6 +17,7 @@ typedef struct {
     int input_count;
     int64_t sample_size;
     char metric[32];
+    char solver[32];
     char instruction_set[32];
     char otis_version[32];
 } Header;
@@ -56,6 +57,8 @@ static otis_code read_result(Invocation *invocation, Hdf5File *file, Request *re
     Header *header = &request->header;
     *header = (Header){.settings = result->settings, .input_count = result->input_count};
     text_append(header->metric, sizeof header->metric, "%s", result->settings.metric);
+    text_append(header->solver, sizeof header->solver, "%s",
+                result->settings.solver ? result->settings.solver : "auto");
     text_append(header->instruction_set, sizeof header->instruction_set, "%s", instruction_set);
     text_append(header->otis_version, sizeof header->otis_version, "%s", version);
     for (int k = 0; k < result->input_count; k++)
@@ -109,6 +112,7 @@ static otis_code share_settings(const Team *team, Request *request, otis_error *
                                .second = inputs_list(&request->inputs, 1),
                                .settings = header->settings};
     comparison->settings.metric = header->metric;
+    comparison->settings.solver = header->solver;
     comparison->settings.progress = progress_show;
     comparison->settings.progress_context = &request->progress;
     return metric_find(header->metric, &comparison->metric, error);
@@ -132,6 +136,11 @@ static otis_code report(const Invocation *invocation, const Request *request, co
     command_say(invocation, "%s: the checksums match, and %" PRId64 " of %" PRId64 " pairs pass\n",
                 invocation->operands[0], verdict->checked,
                 request->result.alphas.count * pair_count(&request->comparison));
+    if (is_regularised(&request->comparison.settings)) {
+        command_say(invocation, "with a regulariser, that is of their plans' marginals%s alone\n",
+                    request->comparison.metric->kind == METRIC_DIVERGENCE ? "" : " and values");
+        return OTIS_OK;
+    }
     command_say(invocation,
                 "largest errors of the %s plans: marginals %.1e, value %.1e, gap by GLPK %s %.1e\n",
                 stored ? "stored" : "recomputed", verdict->largest.marginals,

@@ -10,6 +10,7 @@
 typedef struct {
     otis_settings settings;
     char metric[32];
+    char solver[32];
     MatrixRole as;
     bool given[ROLES];
 } Header;
@@ -54,6 +55,8 @@ static otis_code read_result(Invocation *invocation, Hdf5File *file, const Verif
     Header *header = &request->header;
     *header = (Header){result->settings, .as = result->as};
     text_append(header->metric, sizeof header->metric, "%s", result->settings.metric);
+    text_append(header->solver, sizeof header->solver, "%s",
+                result->settings.solver ? result->settings.solver : "auto");
 
     otis_solution *solution = &result->solution;
     if (result->root) {
@@ -73,6 +76,7 @@ static otis_code set_up(const Invocation *invocation, Request *request, otis_err
                                 request->result.input_checksums[role], error));
     otis_settings settings = request->header.settings;
     settings.metric = request->header.metric;
+    settings.solver = request->header.solver;
     settings.progress = progress_show;
     settings.progress_context = &request->progress;
     request->progress = progress_begin(invocation, inputs->spaces[0].size, "rows");
@@ -89,8 +93,13 @@ static void report(const Invocation *invocation, const Request *request,
         command_say(invocation, "error of the value against the closed form: %.1e\n", off->value);
         return;
     }
-    command_say(invocation, "errors of the plan: marginals %.1e, value %.1e\n", off->marginals,
-                off->value);
+    if (task->comparison.metric->kind == METRIC_DIVERGENCE)
+        command_say(
+            invocation,
+            "the divergence itself was not checked, only the problem between the two spaces\n");
+    else if (request->result.solution.plan.mass)
+        command_say(invocation, "errors of the plan: marginals %.1e, value %.1e\n", off->marginals,
+                    off->value);
     if (inspection->certified)
         command_say(invocation, "by the dual certificate, no plan is better by more than %.1e\n",
                     inspection->proven);
@@ -98,6 +107,12 @@ static void report(const Invocation *invocation, const Request *request,
         command_say(invocation, "%s by GLPK %s: %.1e\n",
                     task_descends(task) ? "Frank-Wolfe gap" : "gap to the optimum", glpk_version(),
                     off->gap);
+    else if (inspection->entropic)
+        command_say(invocation,
+                    "its potentials are optimal, to an error of %.1e in the marginals\n",
+                    inspection->proven);
+    else if (is_regularised(&task->comparison.settings))
+        command_say(invocation, "whether it is optimal was not checked\n");
     else if (request->result.solution.status != OTIS_CONVERGED)
         command_say(invocation, "it stopped at --max-iter, so no gap was checked\n");
     else

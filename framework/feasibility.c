@@ -46,6 +46,8 @@ otis_code feasibility_check(const Task *task, const otis_plan *plan, Leeway leew
     margins->largest_miss = 0;
     TRY(sum_side(task, plan, 0, pool, margins, error));
     TRY(sum_side(task, plan, 1, pool, margins, error));
+    if (task->comparison.settings.rho > 0)
+        return OTIS_OK;
     TRY(check_side(task, 0, leeway, margins, error));
     return task->comparison.settings.semi_relaxed ? OTIS_OK
                                                   : check_side(task, 1, leeway, margins, error);

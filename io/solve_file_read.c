@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/plan.h"
 #include "core/settings.h"
 #include "io/option_attributes.h"
 #include "io/plan_file.h"
@@ -48,6 +49,32 @@ static otis_code read_reals(Hdf5File *file, const char *name, int64_t count, Poo
     return hdf5_read_exactly(file, name, HDF5_REAL, count, pool, (void *)values, error);
 }
 
+static otis_code read_plan(Hdf5File *file, Pool *pool, otis_plan *plan, otis_error *error) {
+    Hdf5Type type;
+    Shape shape;
+    if (hdf5_describe(file, "/plan", &type, &shape, NULL) != OTIS_OK)
+        return plan_file_read(file, "/plan", pool, plan, error);
+    SCOPED(pool_free) Pool scratch = {0};
+    double *dense;
+    TRY(hdf5_read(file, "/plan", HDF5_REAL, &scratch, &shape, (void *)&dense, error));
+    REQUIRE(shape.rank == 2, error, "%s: /plan is not a matrix", hdf5_path(file));
+    *plan = (otis_plan){shape.dims[0], shape.dims[1], .count = 0};
+    return plan_from_dense(dense, pool, plan, error);
+}
+
+/* Where the plan was left out, they give its shape. */
+static otis_code read_potentials(Hdf5File *file, Pool *pool, otis_solution *solution,
+                                 otis_error *error) {
+    otis_plan *plan = &solution->plan;
+    if (!plan->mass) {
+        TRY(read_vector(file, "/u", pool, &plan->rows, &solution->u, error));
+        TRY(read_vector(file, "/v", pool, &plan->cols, &solution->v, error));
+        return OTIS_OK;
+    }
+    TRY(read_reals(file, "/u", plan->rows, pool, &solution->u, error));
+    return read_reals(file, "/v", plan->cols, pool, &solution->v, error);
+}
+
 static otis_code read_solution(Hdf5File *file, Pool *pool, otis_solution *solution,
                                otis_error *error) {
     int64_t status;
@@ -55,15 +82,15 @@ static otis_code read_solution(Hdf5File *file, Pool *pool, otis_solution *soluti
     TRY(hdf5_read_integer(file, "/status", &status, error));
     solution->status = (otis_status)MIN(MAX(status, -1), UINT8_MAX);
     if (hdf5_has(file, "/plan"))
-        TRY(plan_file_read(file, "/plan", pool, &solution->plan, error));
+        TRY(read_plan(file, pool, &solution->plan, error));
+    if (hdf5_has(file, "/eps"))
+        TRY(hdf5_read_real(file, "/eps", &solution->regularised.eps, error));
     if (hdf5_has(file, "/bound"))
         TRY(hdf5_read_real(file, "/bound", &solution->bound, error));
     if (hdf5_has(file, "/multiplier"))
         TRY(hdf5_read_real(file, "/multiplier", &solution->multiplier, error));
-    if (hdf5_has(file, "/u")) {
-        TRY(read_reals(file, "/u", solution->plan.rows, pool, &solution->u, error));
-        TRY(read_reals(file, "/v", solution->plan.cols, pool, &solution->v, error));
-    }
+    if (hdf5_has(file, "/u"))
+        TRY(read_potentials(file, pool, solution, error));
     TRY(read_vector(file, "/start_values", pool, &solution->start_count, &solution->start_values,
                     error));
     TRY(read_vector(file, "/map/shift", pool, &solution->map_dim, &solution->map_shift, error));

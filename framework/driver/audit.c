@@ -6,12 +6,17 @@
 
 #include "core/features.h"
 #include "core/memory.h"
+#include "core/settings.h"
 #include "core/structure.h"
+#include "framework/driver/audit_dense.h"
 #include "framework/driver/audit_gaussian.h"
 #include "framework/driver/glpk.h"
 #include "framework/metrics.h"
 
 static const double TOLERANCE = 1e-9;
+
+/* The loss of a regularised plan with more entries is not summed term by term. */
+enum { MOST_NAIVE_ENTRIES = 4096 };
 
 /* An entry of a row of the structure, and the weight of its column. */
 typedef struct {
@@ -21,7 +26,7 @@ typedef struct {
 
 typedef struct {
     int32_t size;
-    double *weights; /* as given if the problem is partial, else summing to 1 */
+    double *weights; /* as given if the problem keeps them, else summing to 1 */
     double *features;
     double *structure;
     double largest; /* entry of that in size, among the points that count */
@@ -41,6 +46,7 @@ typedef struct {
     double objective; /* E(P) */
     double score;     /* <gradient, P> */
     double largest;   /* entry of the gradient that the plan uses */
+    double penalty;   /* for the marginals of an unbalanced problem */
     double misplaced; /* the errors of the marginals, summed */
     Pool pool;
 } Audit;
@@ -80,7 +86,7 @@ static otis_code build_side(Audit *audit, const otis_space *space, Side *side, o
     long double sum = 0;
     for (int32_t i = 0; i < side->size; i++)
         sum += side->weights[i] = space->weights ? space->weights[i] : 1;
-    if (audit->settings->mass > 0 && space->weights)
+    if (settings_keep_weights(audit->settings) && space->weights)
         sum = 1;
     for (int32_t i = 0; i < side->size; i++)
         side->weights[i] = (double)(side->weights[i] / sum);
@@ -100,11 +106,11 @@ static otis_code build_side(Audit *audit, const otis_space *space, Side *side, o
 }
 
 static bool entries_are_sound(const Audit *audit, Finding *finding) {
+    double most = audit->settings->rho > 0 ? DBL_MAX : audit->mass * (1 + TOLERANCE);
     for (int64_t k = 0; k < audit->plan.count; k++) {
         Entry entry = audit->plan.entries[k];
         if (entry.row < 0 || entry.row >= audit->x.size || entry.col < 0 ||
-            entry.col >= audit->y.size ||
-            !(entry.mass >= 0 && entry.mass <= audit->mass * (1 + TOLERANCE))) {
+            entry.col >= audit->y.size || !(entry.mass >= 0 && entry.mass <= most)) {
             error_write(&finding->fault, "the plan has a mass of %g at (%d, %d)", entry.mass,
                         entry.row, entry.col);
             return false;
@@ -122,6 +128,11 @@ static otis_code check_marginal(Audit *audit, bool of_rows, Finding *finding, ot
     for (const Entry *entry = audit->plan.entries; entry < audit->plan.entries + audit->plan.count;
          entry++)
         sums[of_rows ? entry->row : entry->col] += entry->mass;
+    if (audit->settings->rho > 0) {
+        audit->penalty += audit->settings->rho * audit_divergence(side->size, sums, side->weights,
+                                                                  audit->settings->alpha > 0);
+        return OTIS_OK;
+    }
     for (int32_t k = 0; k < side->size; k++) {
         double excess = sums[k] - side->weights[k];
         double off = audit->settings->mass > 0 ? MAX(excess, 0) : fabs(excess);
@@ -236,7 +247,22 @@ static otis_code fill_gradient(Audit *audit, const Poll *poll, otis_error *error
     return OTIS_OK;
 }
 
+static otis_code evaluate_by_products(Audit *audit, const Poll *poll, otis_error *error) {
+    double loss;
+    TRY(audit_square_loss((SquareMatrix){audit->x.size, audit->x.structure},
+                          (SquareMatrix){audit->y.size, audit->y.structure}, audit->plan, poll,
+                          &loss, error));
+    for (const Entry *entry = audit->plan.entries; entry < audit->plan.entries + audit->plan.count;
+         entry++)
+        audit->linear += entry->mass * linear_cost(audit, entry->row, entry->col);
+    audit->objective = audit->linear + audit->settings->alpha * loss + audit->penalty;
+    return OTIS_OK;
+}
+
 static otis_code evaluate(Audit *audit, const Poll *poll, otis_error *error) {
+    if (is_regularised(audit->settings) && !is_linear(audit) &&
+        audit->settings->loss == OTIS_LOSS_SQUARE && audit->plan.count > MOST_NAIVE_ENTRIES)
+        return evaluate_by_products(audit, poll, error);
     for (int64_t e = 0; e < audit->plan.count; e++) {
         Entry entry = audit->plan.entries[e];
         double gradient = naive_gradient(audit, entry.row, entry.col);
@@ -245,7 +271,7 @@ static otis_code evaluate(Audit *audit, const Poll *poll, otis_error *error) {
         audit->score += entry.mass * gradient;
         TRY(poll_caller(poll, error));
     }
-    audit->objective = (audit->linear + audit->score) / 2;
+    audit->objective = (audit->linear + audit->score) / 2 + audit->penalty;
     return OTIS_OK;
 }
 
@@ -269,10 +295,11 @@ static double energy_of_problem(const Audit *audit) {
            loss_energy(settings->loss, audit->x.largest, audit->y.largest) * audit->mass;
 }
 
-/* What the costs may be off by in all: TLB's by the rounding of the weights, and KL's by that of
- * the logarithm here. */
+/* What the costs may be off by in all: TLB's by the rounding of the weights, KL's by that of the
+ * logarithm here, and those of a dense plan by that of its products. */
 static double doubt_of_costs(const Audit *audit) {
-    double share = audit->kind == METRIC_BOUND             ? 16 * DBL_EPSILON
+    double share = is_regularised(audit->settings)         ? 64 * DBL_EPSILON
+                   : audit->kind == METRIC_BOUND           ? 16 * DBL_EPSILON
                    : audit->settings->loss == OTIS_LOSS_KL ? (double)LDBL_EPSILON
                                                            : 0;
     return share * energy_of_problem(audit);
@@ -345,7 +372,7 @@ otis_code audit_answer(const otis_space *x, const otis_space *y, const otis_sett
         TRY(check_marginal(&audit, false, finding, error));
     if (settings->mass > 0)
         check_mass(&audit, finding);
-    if (*finding->fault.message)
+    if (*finding->fault.message || audit.kind == METRIC_DIVERGENCE)
         return OTIS_OK;
 
     TRY(evaluate(&audit, poll, error));
@@ -356,7 +383,7 @@ otis_code audit_answer(const otis_space *x, const otis_space *y, const otis_sett
                     answer.value, audit.objective);
         return OTIS_OK;
     }
-    if (answer.status != OTIS_CONVERGED)
+    if (answer.status != OTIS_CONVERGED || is_regularised(settings))
         return OTIS_OK;
     TRY(fill_gradient(&audit, poll, error));
     return check_gap(&audit, x, y, poll, finding, error);

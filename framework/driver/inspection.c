@@ -3,7 +3,9 @@
 #include <float.h>
 #include <math.h>
 
+#include "framework/driver/audit_dense.h"
 #include "framework/driver/certificate.h"
+#include "framework/driver/entropic_certificate.h"
 #include "framework/driver/glpk.h"
 
 static const double TOLERANCE = 1e-9;
@@ -59,6 +61,14 @@ static otis_code check_linear_value(Run *run, otis_error *error) {
         objective += plan->mass[k] * cost;
         scale += plan->mass[k] * fabsl(cost);
     }
+    double rho = run->task->comparison.settings.rho;
+    for (int side = 0; rho > 0 && side < 2; side++) {
+        double penalty =
+            rho * audit_divergence(task_space(run->task, side)->size, run->margins.sums[side],
+                                   run->margins.weights[side], false);
+        objective += penalty;
+        scale += penalty + 1e-6 * rho * task_total(run->task, side);
+    }
     run->primal = (Primal){run->solution, &run->margins, (double)objective, (double)scale};
     long double off = fabsl(run->solution->value - objective);
     run->inspection->deviations.value = scale > 0 ? (double)(off / scale) : 0;
@@ -70,12 +80,16 @@ static otis_code check_linear_value(Run *run, otis_error *error) {
 
 static otis_code check_claims(Run *run, otis_error *error) {
     TRY(check_reports(run, error));
-    if (run->task->comparison.metric->kind == METRIC_MOMENTS)
+    MetricKind kind = run->task->comparison.metric->kind;
+    bool left_out =
+        !run->solution->plan.mass && run->solution->u && run->task->comparison.settings.eps > 0;
+    if (kind == METRIC_MOMENTS || left_out)
         return OTIS_OK;
     TRY(feasibility_check(run->task, &run->solution->plan, LEEWAY, &run->pool, &run->margins,
                           error));
     run->inspection->deviations.marginals = run->margins.largest_miss;
-    return task_is_linear(run->task) ? check_linear_value(run, error) : OTIS_OK;
+    return task_is_linear(run->task) && kind != METRIC_DIVERGENCE ? check_linear_value(run, error)
+                                                                  : OTIS_OK;
 }
 
 static otis_code find_cost(Run *run, otis_error *error) {
@@ -141,7 +155,8 @@ static int count_bands(const double *costs, int64_t count) {
 static bool suits_glpk(const Run *run) {
     const otis_plan *plan = &run->solution->plan;
     int64_t arcs = plan->rows * plan->cols;
-    if (run->task->comparison.metric->kind == METRIC_MOMENTS || arcs > GLPK_MAX_ARCS ||
+    if (run->task->comparison.metric->kind == METRIC_MOMENTS ||
+        is_regularised(&run->task->comparison.settings) || arcs > GLPK_MAX_ARCS ||
         plan->rows + plan->cols > GLPK_MAX_POINTS)
         return false;
     return !run->task->cost || arcs <= GLPK_MAX_MIXED_ARCS ||
@@ -168,12 +183,19 @@ otis_code inspection_run(const Team *team, const Task *task, const otis_solution
     SCOPED(run_free) Run run = {task, solution, .inspection = inspection};
     bool leads = team->rank == 0;
     bool linear = task_is_linear(task);
-    *inspection = (Inspection){.certified = leads && linear && solution->status == OTIS_CONVERGED};
+    const otis_settings *settings = &task->comparison.settings;
+    bool optimal = leads && linear && solution->status == OTIS_CONVERGED;
+    *inspection =
+        (Inspection){.certified = optimal && !is_regularised(settings),
+                     .entropic = optimal && settings->eps > 0 && regularised_can_share(settings)};
     team_broadcast(team, inspection, sizeof *inspection, 0);
     TRY(team_agree(team, linear ? find_cost(&run, error) : OTIS_OK, error));
     TRY(team_agree(team, leads ? as_fault(check_claims(&run, error)) : OTIS_OK, error));
     if (inspection->certified)
         TRY(certificate_check(team, task, &run.cost, &run.primal, &inspection->proven, error));
+    if (inspection->entropic)
+        TRY(entropic_certificate_check(team, task, &run.cost, solution, &inspection->proven,
+                                       error));
     Team alone = team_local(team);
     Job job = {1, &run, audit, .tick = still_wanted};
     return team_agree(team, leads ? team_map(&alone, &job, error) : OTIS_OK, error);

@@ -9,6 +9,7 @@
 typedef struct {
     bool certified;
     double proven; /* by the certificate: no plan is better by more than this */
+    bool entropic; /* the potentials were checked, and give marginals that are off by `proven` */
     bool by_glpk;
     Deviations deviations;
 } Inspection;

@@ -23,7 +23,7 @@ enum { BATCH_CLAIMS = 1 << 18, BATCH_BYTES = 64 << 20 };
 typedef struct {
     const Comparison *comparison;
     const Sample *sample;
-    const Kernels *kernels;
+    const Team *team;
     Random random;
     int64_t done;     /* the claims before this batch */
     uint64_t balance; /* 0 if the plans so far are those of the pairs with the same numbers */
@@ -101,7 +101,8 @@ static bool pass_on_poll(void *poll, double done) {
 /* A plan depends on its two spaces alone, so this is the one that the stored value came from. */
 static otis_code solve_again(const Run *run, Comparison pair, const Poll *poll, Buffer *entries,
                              otis_error *error) {
-    Team alone = {.size = 1, .threads = 1, .kernels = run->kernels};
+    Team alone = {
+        .size = 1, .threads = 1, .kernels = run->team->kernels, .minimizer = run->team->minimizer};
     pair.settings.progress = pass_on_poll;
     pair.settings.progress_context = (void *)poll;
     double value;
@@ -171,8 +172,7 @@ otis_code sample_verify(const Team *team, const Comparison *comparison, const Sa
                         Verdict *verdict, otis_error *error) {
     *verdict = (Verdict){0};
     SCOPED(run_free)
-    Run run = {comparison, sample, team->kernels, random_stream(sample->seed, 0),
-               .verdict = verdict};
+    Run run = {comparison, sample, team, random_stream(sample->seed, 0), .verdict = verdict};
     Job job = {0, &run, check_claim, note_finding, .tick = report_progress};
     Team checkers = *team;
     if (!glpk_is_thread_safe())

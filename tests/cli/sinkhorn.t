@@ -154,7 +154,9 @@ def too_little_room_is_refused(excess):
 def the_divergence_of_a_shift_is_its_square():
     places = np.random.default_rng(0).normal(size=50)
     for shift in (0, 0.3):
-        result = solve(line(*places), line(*places + shift), "--metric sinkhorn-divergence --eps .1")
+        result = solve(
+            line(*places), line(*places + shift), "--metric sinkhorn-divergence --eps .1"
+        )
         assert_allclose(result.value, shift**2, atol=1e-7)
 
 

@@ -8,6 +8,9 @@
 /* With fewer points on both sides together, exact steps cost too little to be worth saving. */
 enum { FEWEST_TO_SKETCH = 16 * MOST_RANK };
 
+/* The goal is so many times the tolerance where both marginals are fixed. Where they may move, the
+ * value feels the plan's error that much more. */
+static const double BALANCED_LEEWAY = 100;
 static const double LOOSEST_GOAL = 1e-2;
 
 /* A sketch is seldom more exact than this share of the residual that it starts from. */
@@ -59,6 +62,35 @@ static otis_code set_up_sketch(const Run *run, otis_error *error) {
     return OTIS_OK;
 }
 
+static otis_code try_sketched_cost(GromovSolver *work, const Square *cost, otis_error *error) {
+    Descent *exact = &work->descent;
+    sketch_expand(&work->sketch, cost->at[0], exact->here.cost, exact->trial.cost);
+    return exact->landscape.evaluate(exact->landscape.context, &exact->trial,
+                                     (SinkhornSettings){.tol = descent_tol(1)}, error);
+}
+
+/* A sharpened start is taken if it is the better one as it stands. */
+static otis_code start_from_spectra(const Run *run, otis_error *error) {
+    GromovSolver *work = run->work;
+    TRY(spectral_start(&work->sketch, &work->sketched, run->settings.seed, run->settings.start,
+                       error));
+    Square soft;
+    memcpy(&soft, work->sketched.here.cost, sizeof soft);
+    Square sharp = soft;
+    if (!spectral_sharpen(&work->sketch, &sharp))
+        return OTIS_OK;
+    Iterate *here = &work->descent.here;
+    const Iterate *trial = &work->descent.trial;
+    TRY(try_sketched_cost(work, &soft, error));
+    double to_beat = trial->objective;
+    TRY(try_sketched_cost(work, &sharp, error));
+    if (trial->objective >= to_beat)
+        return OTIS_OK;
+    memcpy(here->plan, trial->plan, plan_cells(run->problem) * sizeof(double));
+    anchor_at_plan(work);
+    return objective_gradient(&work->objective, here->plan, here->cost, error);
+}
+
 /* The first cost is the exact descent's, plus that of the sketch if it `sketches`. */
 static otis_code start(const Run *run, bool sketches, otis_error *error) {
     GromovSolver *work = run->work;
@@ -71,7 +103,7 @@ static otis_code start(const Run *run, bool sketches, otis_error *error) {
     if (sketches && settings.plan)
         anchor_at_plan(work);
     if (spectral)
-        TRY(spectral_start(&work->sketch, &work->sketched, settings.seed, settings.start, error));
+        TRY(start_from_spectra(run, error));
     if (spectral && !sketches)
         adopt_sketched_cost(work);
     return OTIS_OK;
@@ -138,7 +170,8 @@ otis_code gromov_solve(GromovSolver *work, Sinkhorn *sinkhorn, const EntropicGro
                        otis_error *error) {
     Objective *objective = &work->objective;
     settings.tol = MAX(settings.tol, LEAST_MARGINAL_ERROR);
-    Run run = {work, problem, settings, MIN(100 * settings.tol, LOOSEST_GOAL),
+    double leeway = is_balanced(problem) ? BALANCED_LEEWAY : 1;
+    Run run = {work, problem, settings, MIN(leeway * settings.tol, LOOSEST_GOAL),
                .steps.limit = settings.max_iter > 0 ? settings.max_iter : INT64_MAX};
     TRY(objective_reset(objective, problem, sinkhorn, poll, error));
     TRY(descent_reset(&work->descent, objective_landscape(objective), problem->linear.share,

@@ -15,7 +15,7 @@ typedef struct {
 enum { PRODUCT_START = -1 };
 
 typedef struct {
-    double tol;       /* on the marginals; a plain step moves the final plan by 100 times this */
+    double tol;       /* on the marginals; it also sets how far a plain step may move the plan */
     int64_t max_iter; /* steps, each with one Sinkhorn; 0 is no limit */
     uint64_t seed;
     int64_t start;    /* that, or as in spectral_start; unread if there is a plan */

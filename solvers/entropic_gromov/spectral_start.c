@@ -6,7 +6,9 @@
 #include "core/random.h"
 #include "solvers/gromov/alignment.h"
 
-static const double NOISE = 1e-4; /* in units of eps */
+/* In units of eps. */
+static const double NOISE = 1e-4;
+static const double SHARPNESS = 30;
 
 enum { MIXED_AXES = 4 };
 
@@ -125,4 +127,20 @@ otis_code spectral_start(const Sketch *sketch, Descent *sketched, uint64_t seed,
     }
     memcpy(sketched->here.cost, &cost, sizeof cost);
     return OTIS_OK;
+}
+
+static bool has_flat_tail(const Spectrum *spectrum) {
+    return fabs(spectrum->values[MOST_RANK - 1]) > 0.99 * fabs(spectrum->values[MOST_RANK / 2]);
+}
+
+bool spectral_sharpen(const Sketch *sketch, Square *cost) {
+    double least = fabs(pull_of(sketch, MOST_RANK - 1, MOST_RANK - 1));
+    if (!has_flat_tail(sketch->spectra) || !has_flat_tail(sketch->spectra + 1) || least == 0)
+        return false;
+    double sharpness = SHARPNESS * sketch->objective->problem->linear.eps;
+    Square sharp = {0};
+    for (int k = 0; k < MOST_RANK; k++)
+        sharp.at[k][k] = copysign(sharpness * (pull_of(sketch, k, k) / least), cost->at[k][k]);
+    *cost = sharp;
+    return true;
 }

@@ -11,3 +11,8 @@
  * mix the axes at random. */
 otis_code spectral_start(const Sketch *sketch, Descent *sketched, uint64_t seed, int64_t start,
                          otis_error *error);
+
+/* Where both spectra have a long run of equal eigenvalues, as for complete graphs, the product plan
+ * may be a local minimum that no few axes lead out of. Then this turns the Z of a start into one
+ * whose plan matches along all the vectors and is nearly a vertex, and returns true. */
+bool spectral_sharpen(const Sketch *sketch, Square *cost);

@@ -115,6 +115,14 @@ def symmetry_does_not_trap_a_large_problem(kind):
     assert result.value < 0.01 * energy
 
 
+@tap.test_each([(300, 1), (50, 6), (60, 1)])
+def blocks_are_matched_though_the_product_plan_is_a_local_minimum(shape):
+    """The product plan has a value near 2 / count, and is stable from an eps of 4 / count^2."""
+    count, size = shape
+    space = Space(count * size, structure=np.kron(np.eye(count), np.ones((size, size))))
+    assert solve(space, space, f"--metric gw --eps {5 / count**2}").value < 0.01 / count
+
+
 @tap.test_each(["gw", "fgw", "gw asymmetric", "fgw asymmetric kl", "gw adjacency"])
 def the_plan_is_a_fixed_point(case):
     metric, loss = case.split()[0], "kl" if "kl" in case else "square"

@@ -11,8 +11,8 @@
 #include "core/poll.h"
 #include "solvers/entropic/problem.h"
 
-/* A run of rows of C, or of h(D). Over all processes, each row is held once. The arrays are padded
- * with 0, and borrowed. */
+/* A run of rows of C, or of h(D). Over all processes, each row is held once. The arrays are
+ * borrowed, and padded with finite numbers. */
 typedef struct {
     int32_t size;
     int32_t first;

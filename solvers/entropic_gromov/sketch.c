@@ -5,6 +5,9 @@
 
 enum { COORDINATES = MOST_RANK * MOST_RANK, DEPTH = 8 };
 
+/* Rows that are expanded at once: as many as the kernel has in a tile, so that they stream. */
+enum { BAND = 4 };
+
 otis_code sketch_reset(Sketch *sketch, Objective *objective, otis_error *error) {
     const EntropicGromov *problem = objective->problem;
     const RowShare *share = problem->linear.share;
@@ -51,13 +54,12 @@ void sketch_expand(const Sketch *sketch, const double *coordinates, const double
     kernels->combine(&(Combination){TERM_PRODUCT, MOST_RANK, problem->y.size, MOST_RANK,
                                     turned.at[0], .right = sketch->spectra[1].by_vector, .scale = 1,
                                     .out = sketch->lines});
-    for (int64_t first = 0; first < problem->x.count; first += ROW_GROUP) {
+    for (int64_t first = 0; first < problem->x.count; first += BAND) {
         int64_t at = first * padded(problem->y.size);
         kernels->combine(&(Combination){
-            TERM_PRODUCT, (int32_t)MIN(ROW_GROUP, problem->x.count - first), problem->y.size,
-            MOST_RANK, sketch->spectra[0].by_vector + problem->x.first + first,
-            padded(problem->x.size), .right = sketch->lines, .scale = 1, .base = base + at,
-            .out = out + at});
+            TERM_PRODUCT, (int32_t)MIN(BAND, problem->x.count - first), problem->y.size, MOST_RANK,
+            sketch->spectra[0].by_vector + problem->x.first + first, padded(problem->x.size),
+            .right = sketch->lines, .scale = 1, .base = base + at, .out = out + at});
     }
 }
 

@@ -297,6 +297,15 @@ def all_pairs_agree_with_solve(metric):
     assert_identical(result, pairwise(spaces, f"{options} --plans", ranks=2))
 
 
+@tap.test
+def a_workspace_carries_nothing_from_one_large_pair_to_the_next():
+    random = np.random.default_rng(0)
+    spaces = [Space(size, coords=random.random((size, 2)) * [1, 0.5]) for size in (270, 301, 259)]
+    options = "--metric gw --eps 0.02 --loss kl"
+    values = pairwise(spaces[:2], f"{options} --threads 1", other=spaces[2:]).values
+    assert values[:, 0].tolist() == [solve(x, spaces[2], options).value for x in spaces[:2]]
+
+
 REFUSED = {
     "--loss absolute": "cannot go with --eps",
     "--rho 1 --bound": "cannot go with --rho",

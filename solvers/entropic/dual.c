@@ -190,6 +190,7 @@ static bool is_adrift(const Dual *dual) {
 otis_code dual_rebuild(Dual *dual, double eps, double goal, const Poll *poll, otis_error *error) {
     absorb(dual);
     dual->gibbs.eps = eps;
+    dual->gibbs.goal = goal;
     dual->gibbs.depth = log(dual->cols / goal) + SPARE_DEPTH;
     TRY(build(dual, poll, error));
     if (!is_adrift(dual))

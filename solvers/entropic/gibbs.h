@@ -8,6 +8,7 @@
 
 #include "core/memory.h"
 #include "core/poll.h"
+#include "solvers/entropic/grid.h"
 #include "solvers/entropic/problem.h"
 
 /* Rows go in groups of so many, as cost_fill wants. */
@@ -23,13 +24,18 @@ typedef struct {
      * its row's mass and its column's target. */
     double eps;
     double depth;
+    double goal; /* for the error; 0 rules out the grid */
     double *level;
     double *log_target;
 
+    Grid grid;
+    bool on_grid; /* passes go by its separable kernel, and the peak makes each row sum to 1 */
     bool stored;
     int64_t blocks; /* over all processes */
     double *peak;
     BlockRow *rows;
+    double *of_rows; /* these two are scratch, for the grid */
+    double *of_cols;
 
     int chunk_count; /* runs of rows, whose sums are added in order whatever the threads */
     struct GibbsChunk *chunks;

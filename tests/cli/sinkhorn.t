@@ -170,6 +170,36 @@ def all_pairs_agree_with_solve(metric):
     assert_identical(result, pairwise(spaces, f"{options} --plans", ranks=2))
 
 
+def on_grid(random, *sizes):
+    """With uneven ticks, some cells empty, and the points in no order."""
+    ticks = [np.sort(random.random(size)) for size in sizes]
+    coords = np.stack(np.meshgrid(*ticks), -1).reshape(-1, len(sizes))
+    weights = random.random(len(coords)) * (random.random(len(coords)) < 0.9)
+    return Space(len(coords), weights, coords=random.permutation(coords))
+
+
+GRIDS = {
+    "images": ((20, 24), (26, 18), "--eps 0.02"),
+    "a small eps": ((20, 24), (26, 18), "--eps 1e-4"),
+    "volumes": ((7, 8, 9), (9, 6, 8), "--eps 0.05 --cost cityblock"),
+    "unbalanced": ((20, 24), (26, 18), "--eps 0.02 --rho 0.1"),
+    "partial": ((20, 24), (26, 18), "--eps 0.02 --mass 100"),
+}
+
+
+@tap.test_each(GRIDS)
+def grids_agree_with_their_stored_costs(name):
+    random = np.random.default_rng(0)
+    *shapes, options = GRIDS[name]
+    x, y = (on_grid(random, *shape) for shape in shapes)
+    cost = (abs(x.coords[:, None] - y.coords) ** (1 if "cityblock" in options else 2)).sum(2)
+    expected = solve_matrix(cost, x.weights, y.weights, options)
+    for ranks in (0, 2) if name == "images" else (0,):
+        result = solve(x, y, f"--metric w {options}", ranks=ranks)
+        assert abs(result.plan - expected.plan).sum() < 1e-6 * expected.plan.sum()
+        assert_allclose(result.value, expected.value, rtol=1e-6)
+
+
 @tap.test
 def threads_change_no_bit():
     random = np.random.default_rng(0)

@@ -112,6 +112,15 @@ static bool report_progress(void *context) {
                           (double)run->judged / (double)run->starts);
 }
 
+/* The best of several regularised starts is run once more, perhaps on another thread. */
+static int64_t most_descents(const otis_settings *settings, int32_t rows, int32_t cols) {
+    if (!is_regularised(settings))
+        return MAX(1, settings->starts);
+    int64_t starts =
+        gromov_starts_count(&(Prepared){.size = rows}, &(Prepared){.size = cols}, settings);
+    return starts + (starts > 1);
+}
+
 /* The prepared spaces, and beside them the larger of what prepares them and what solves. */
 static otis_code check_memory(const Task *task, int threads, otis_error *error) {
     const otis_settings *settings = &task->comparison.settings;
@@ -128,7 +137,7 @@ static otis_code check_memory(const Task *task, int threads, otis_error *error) 
     }
     int32_t n = outlines[0].size;
     int32_t m = outlines[1].size;
-    int64_t workers = task_descends(task) ? MIN(threads, MAX(1, settings->starts)) : 1;
+    int64_t workers = task_descends(task) ? MIN(threads, most_descents(settings, n, m)) : 1;
     double solving = (double)workers * metric_bytes(task->comparison.metric, n, m, settings);
     if (is_regularised(settings))
         solving += 2.0 * n * m * sizeof(double);

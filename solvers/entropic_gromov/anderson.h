@@ -19,13 +19,13 @@ typedef struct {
 
 /* A workspace. {0} is empty. */
 typedef struct {
+    Square curvature;
     int64_t length;
     const RowShare *share; /* over which the arrays are spread; or NULL */
     int depth;
     int count;
     int newest;
-    double *steps; /* for each: dG, dP and dR */
-    Square curvature;
+    double *steps;            /* for each: dG, dP and dR */
     double spread[MOST_RANK]; /* -<dP, dG>, which is about eps times the square of its length */
     Scratch arrays;
 } Anderson;

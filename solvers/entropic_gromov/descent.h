@@ -21,10 +21,10 @@ typedef struct {
 
 /* A workspace. {0} is empty. */
 typedef struct {
+    Anderson anderson;
     Landscape landscape;
     Iterate here;
     Iterate trial;
-    Anderson anderson;
     double reach; /* of an extrapolation */
     Scratch arrays;
 } Descent;

@@ -9,9 +9,9 @@
 
 /* A workspace. {0} is empty. */
 typedef struct {
-    Objective *objective;
+    Square anchor; /* U' P0 V */
     Spectrum spectra[2];
-    Square anchor;      /* U' P0 V */
+    Objective *objective;
     const double *base; /* G0 */
     double *plan;       /* borrowed scratch, of the plan's shape */
     double *lines;

@@ -6,10 +6,10 @@
 
 /* A workspace. {0} is empty. */
 typedef struct {
-    Objective objective;
     Descent descent; /* on the objective */
-    Sketch sketch;
     Descent sketched;
+    Sketch sketch;
+    Objective objective;
 } GromovSolver;
 
 enum { PRODUCT_START = -1 };

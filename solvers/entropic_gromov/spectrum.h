@@ -8,11 +8,12 @@
 
 /* A workspace. {0} is empty. */
 typedef struct {
+    Square reduced; /* C is about U reduced U', but for terms in i or k alone */
+
     /* U, whose columns have a mean of 0 and a variance of 1 and no covariance, or else are 0. */
     double *by_vector; /* padded, MOST_RANK x size */
     double *by_point;  /* size x MOST_RANK */
     double values[MOST_RANK];
-    Square reduced; /* C is about U reduced U', but for terms in i or k alone */
     Scratch arrays;
 } Spectrum;
 

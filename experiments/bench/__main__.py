@@ -12,9 +12,31 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 from . import peer
 from .table import Bench
-from .tables import batch, classify, held_out, scaling, solve, speed
+from .tables import (
+    batch,
+    classify,
+    convergence,
+    entropic_gromov,
+    held_out,
+    scaling,
+    sinkhorn,
+    solve,
+    speed,
+    spread,
+)
 
-TABLES = (speed.TABLE, scaling.TABLE, held_out.TABLE, *solve.TABLES, *batch.TABLES, classify.TABLE)
+TABLES = (
+    speed.TABLE,
+    scaling.TABLE,
+    held_out.TABLE,
+    *solve.TABLES,
+    *batch.TABLES,
+    classify.TABLE,
+    sinkhorn.TABLE,
+    entropic_gromov.TABLE,
+    convergence.TABLE,
+    spread.TABLE,
+)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -241,7 +241,8 @@ otis_code rounding_route(Rounding *rounding, Dual *dual, const Poll *poll, otis_
     Cost all;
     TRY(gather_cost(problem, &pool, &all, error));
     double first_share = 10 * dual->here.error + 1e-12;
-    for (double released = 0;; released = MIN(1, MAX(30 * released, first_share))) {
+    double released = 0;
+    for (;;) {
         double size;
         TRY(scale_down(rounding, dual, 1 - released, poll, &size, error));
         rounding->took_over = released > first_share;
@@ -251,6 +252,7 @@ otis_code rounding_route(Rounding *rounding, Dual *dual, const Poll *poll, otis_
         if (released == 1 || (released == 0 && size == 0 && rounding->value < INFINITY) ||
             rounding->value - before <= limit)
             return rounding->value < INFINITY ? OTIS_OK : refuse(error);
+        released = MIN(1, MAX(30 * released, first_share));
     }
 }
 

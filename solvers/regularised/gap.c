@@ -45,14 +45,16 @@ otis_code gap_raise(Gap *gap, otis_error *error) {
 }
 
 /* An optimum of 0 is never reached in proportion, so the value counts as no less than that of
- * moving the lightest row by the least excess. */
+ * moving a thousandth of the lightest row by the least excess. */
 otis_code gap_judge(const Gap *gap, SinkhornReport *report, otis_error *error) {
     Search *search = gap->search;
     TRY(search_round(search, report, error));
+    if (report->eps == 0)
+        report->eps = gap_first_parameter(search);
     double lightest = 1;
     for (int32_t i = 0; i < search->rows; i++)
         lightest = MIN(lightest, search->problem->a[i]);
-    double size = MAX(fabs(report->value), lightest * search->least_excess);
+    double size = MAX(fabs(report->value), 1e-3 * lightest * search->least_excess);
     if (report->value - gap->bound <= search->tol * size + 4 * gap->doubt)
         report->status = OTIS_CONVERGED;
     return OTIS_OK;

@@ -30,9 +30,11 @@ otis_code proximal_solve(Search *search, SinkhornReport *report, otis_error *err
     TRY(gap_begin(&gap, search, error));
     TRY(search_place_dual(search, error));
     double beta = gap_first_parameter(search);
-    for (double eps = beta;; eps /= 1 + MAX(eps / beta, 1 / MOST_BETA)) {
+    double eps = beta;
+    for (;;) {
         TRY(take_step(search, eps, FIRST_GOAL * (eps / beta), report, error));
         bool last = search_is_spent(search) || eps < MAX(0x1p-100 * beta, 1e-305);
+        eps /= 1 + MAX(eps / beta, 1 / MOST_BETA);
         if (!gap_is_due(&gap) && !last)
             continue;
         memcpy(gap.v, report->v, search->cols * sizeof *gap.v);

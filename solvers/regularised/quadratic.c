@@ -173,8 +173,9 @@ otis_code quadratic_solve(Search *search, SinkhornReport *report, otis_error *er
     climber.is_thorough = true; /* a light point that is left behind has almost no pull */
     TRY(stages_run(search, climber, search->problem->eps * unit, &stage, &status, error));
     TRY(take_plan(&quadratic, stage.eps, 0, plan, report, error));
-    if (status == OTIS_CONVERGED && search->work->sinkhorn.rounding.took_over)
+    const Rounding *rounding = &search->work->sinkhorn.rounding;
+    if (status == OTIS_CONVERGED && rounding->took_over)
         TRY(take_plan(&quadratic, stage.eps, 2 * search->error, plan, report, error));
-    report->status = status;
+    report->status = rounding->took_over ? OTIS_ITERATION_LIMIT : status;
     return OTIS_OK;
 }

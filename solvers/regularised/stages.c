@@ -113,7 +113,7 @@ otis_code stages_solve_entropic(Search *search, Climber climber, SinkhornReport 
         TRY(sinkhorn_solve(work, &problem, settings, search->poll, report, error));
     }
     report->error = search->error;
-    report->status = status;
+    report->status = work->rounding.took_over ? OTIS_ITERATION_LIMIT : status;
     report->passes = search->iterations;
     return OTIS_OK;
 }

@@ -146,6 +146,7 @@ def the_potentials_certify_the_value_with_no_eps(solver):
         assert (result.u[:, None] + result.v <= scale * (cost + 1e-14)).all()
         bound = shares(a, len(a)) @ result.u + shares(b, len(b)) @ result.v
         assert result.value - bound <= tol * result.value
+        assert 1e-3 < result.eps / scale < 1
 
 
 @tap.test_each(EXACT)

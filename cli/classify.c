@@ -105,7 +105,11 @@ static otis_code read_inputs(const Invocation *invocation, Classification *run, 
     if (!run->queries_path)
         return OTIS_OK;
     TRY(command_spare_input(invocation, run->queries_path, error));
-    return distances_read_queries(run->queries_path, &run->training, &run->queries, error);
+    TRY(distances_read_queries(run->queries_path, &run->training, &run->queries, error));
+    /* The queries' own classes are of the kind that --classes replaces. */
+    if (run->classes_path)
+        run->queries.classes = NULL;
+    return OTIS_OK;
 }
 
 /* Collective. Moves rank 0's values to a block on each node, and extends the checksum by them. */

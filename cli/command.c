@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cli/placed.h"
 #include "core/text.h"
 #include "framework/driver/ranks.h"
 #include "io/operand.h"
@@ -37,7 +38,7 @@ static const Option RUN_OPTIONS[] = {
 
 static const Option RESUME_OPTIONS[] = {
     {"checkpoint-every", OPTION_REAL, offsetof(Invocation, checkpoint_every),
-     .help = "seconds between syncs of the checkpoint to the disk", .max = 1e9},
+     .help = "seconds between syncs of the checkpoint to the disk", .min = 0.01, .max = 1e9},
     {"time-limit", OPTION_REAL, offsetof(Invocation, time_limit),
      .help = "stop after so many seconds, with a checkpoint and status 75; 0 is never", .max = 1e9},
     {0},
@@ -256,6 +257,9 @@ static otis_code check_output(const Invocation *invocation, otis_error *error) {
         if (!harmless)
             TRY(command_spare_input(invocation, operand, error));
     }
+    /* Whether it is this run's own shows only once the input is read. */
+    if (command->resumable && !invocation->overwrite && placed_exists(invocation->output))
+        return OTIS_OK;
     return hdf5_check_output(invocation->output, invocation->overwrite, error);
 }
 
@@ -313,7 +317,9 @@ otis_code command_record(const Invocation *invocation, Hdf5File *file, const cha
     TRY(hdf5_write_text(file, "instruction_set", team->kernels->name, error));
     TRY(hdf5_write_integer(file, "ranks", team->size, error));
     TRY(hdf5_write_integer(file, "threads", team->threads, error));
-    if (invocation->command->resumable)
+    if (invocation->command->resumable) {
         TRY(hdf5_write_real(file, "resumed_fraction", command_resumed_fraction(invocation), error));
+        TRY(hdf5_write_integer(file, "fingerprint", (int64_t)invocation->fingerprint, error));
+    }
     return hdf5_write_real(file, "seconds", seconds, error);
 }

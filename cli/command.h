@@ -36,6 +36,10 @@ typedef struct {
     int setting_count;
     bool only_parse;        /* command_parse touches no file, and sets `helped` */
     const Setting *refused; /* the one that an error is about, if any */
+    /* Moves another run's result out of the output's way. Whoever sets it also calls placed_end. */
+    otis_code (*make_way)(void *attempt, otis_error *error);
+    void *attempt;
+    uint64_t files_print; /* on rank 0: of the input files, with what only the result copies */
 
     /* Set by command_parse. */
     const char **operands;
@@ -51,7 +55,13 @@ typedef struct {
 
     double started;
     Checkpoint checkpoint;
-    bool not_converged; /* set by the command */
+    uint64_t fingerprint; /* on rank 0: of the mark and the result */
+    bool marked;          /* there: this run made the mark in the checkpoint's folder */
+    bool adopted;         /* a killed run of the same command had put the result in place */
+
+    /* Set by the command. */
+    bool not_converged;
+    bool concluded; /* a check has its verdict, so its checkpoint can go even if it fails */
 } Invocation;
 
 struct Command {
@@ -84,9 +94,14 @@ void command_listen_for_stop(const Invocation *invocation, Team *team);
 
 /* Collective in `team`, which is the invocation's or its rank 0 alone. From here on the team's kept
  * jobs go through the output's checkpoint, and its jobs stop on SIGTERM, SIGUSR1 and --time-limit.
- */
+ * If the result is already in place, it returns OTIS_STOPPED, which command_run makes a success. */
 otis_code command_resume(Invocation *invocation, Team *team, uint64_t inputs_checksum,
                          otis_error *error);
+
+/* The same for a check of the file at `path`, which has no output. Checks with other `settings`
+ * have other folders beside that file. One that cannot have its folder goes without. */
+otis_code command_resume_check(Invocation *invocation, Team *team, const char *path,
+                               uint64_t settings, otis_error *error);
 
 /* The share of the units of work that came from the checkpoint. */
 double command_resumed_fraction(const Invocation *invocation);

@@ -27,14 +27,15 @@ static const Option COMPARE_OPTIONS[] = {
     {"atol", OPTION_REAL, offsetof(Request, tolerance.absolute), "and by this much more",
      .max = 1e300},
     {"only", OPTION_TEXT, offsetof(Request, only),
-     .help = "compare just these datasets or groups, with commas between"},
-    {"ignore", OPTION_TEXT, offsetof(Request, ignore), .help = "leave these out"},
+     .help = "compare just these datasets or groups, with commas between", .text_kind = TEXT_LIST},
+    {"ignore", OPTION_TEXT, offsetof(Request, ignore), .help = "leave these out",
+     .text_kind = TEXT_LIST},
     {0},
 };
 
 /* Root attributes that tell how a result was come by, and not what was asked for. */
 static const char CIRCUMSTANCES[] = "seconds,ranks,threads,resumed_fraction,instruction_set,inputs,"
-                                    "checksum,otis_version,hdf5_version,mpi_version";
+                                    "checksum,fingerprint,otis_version,hdf5_version,mpi_version";
 
 static void request_free(Request *request) {
     hdf5_close(request->files);

@@ -102,6 +102,7 @@ static otis_code save(Invocation *invocation, Request *request, otis_error *erro
     if (!leads)
         return OTIS_OK;
     TRY(command_record(invocation, file, PAIRWISE_FORMAT, request->seconds, error));
+    TRY(hdf5_write_integer(file, "unsettled", request->result.unsettled, error));
     TRY(pairwise_file_write(file, &result, request->inputs.collections, error));
     return hdf5_commit(file, error);
 }

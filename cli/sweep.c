@@ -194,7 +194,7 @@ static otis_code write_table(const Request *request, otis_error *error) {
     for (int status = 0; status < COUNT_OF(counts); status++)
         if (counts[status] > 0)
             command_say(invocation, ", %" PRId64 " %s", counts[status], STATUS_NAMES[status]);
-    command_say(invocation, "\nwrote %s/table.csv\n", sweep->folder);
+    command_say(invocation, "\nwrote %s\n", sweep->table);
     return OTIS_OK;
 }
 
@@ -217,8 +217,8 @@ static otis_code run_sweep(Invocation *invocation, otis_error *error) {
     if (code == OTIS_OK || code == OTIS_STOPPED)
         TRY(team_agree(team, leads ? write_table(&request, error) : OTIS_OK, error));
     if (code == OTIS_OK && request.failed_cells > 0)
-        return ERROR(error, OTIS_FAILED, "%" PRId64 " cell%s failed; see %s/table.csv",
-                     request.failed_cells, plural(request.failed_cells), request.sweep.folder);
+        return ERROR(error, OTIS_FAILED, "%" PRId64 " cell%s failed; see %s", request.failed_cells,
+                     plural(request.failed_cells), request.sweep.table);
     return code;
 }
 

@@ -65,6 +65,10 @@ static otis_code expand(Planner *planner, const YamlNode *node, const char **tex
 
 static otis_code read_operands(Planner *planner, const YamlNode *node, Step *step,
                                otis_error *error) {
+    REQUIRE_AT(
+        node->kind != NODE_MAP, node->line, error,
+        "only operands follow '%s:'; options line up under the command, each on its own line",
+        step->command->name);
     YamlNode operands = node->kind == NODE_NULL ? (YamlNode){0} : yaml_as_list(node);
     ALLOCATE(planner->pool, step->argv, operands.count + 3, error);
     step->argv[step->argc++] = step->command->name;
@@ -90,11 +94,25 @@ static otis_code read_settings(Planner *planner, const YamlNode *node, Step *ste
     return OTIS_OK;
 }
 
-static bool names_metric(const Setting *setting) {
-    return setting->is_text && strcmp(setting->option, "metric") == 0;
+static const Setting *find_text(const Step *step, const char *option) {
+    for (int k = 0; k < step->setting_count; k++)
+        if (step->settings[k].is_text && strcmp(step->settings[k].option, option) == 0)
+            return step->settings + k;
+    return NULL;
 }
 
 /* A metric is free text to the parser, and would be looked up only when its turn came. */
+static otis_code check_metric(const Step *step, int line, otis_error *error) {
+    const Setting *given = find_text(step, "metric");
+    bool needed = step->command == &PAIRWISE_COMMAND ||
+                  (step->command == &SOLVE_COMMAND && !find_text(step, "cost-matrix"));
+    if (!given && !needed)
+        return OTIS_OK;
+    const Metric *metric;
+    return error_within(metric_find(given ? given->value : NULL, &metric, error), error, "line %d",
+                        given ? given->line : line);
+}
+
 static otis_code check_step(const Planner *planner, const Step *step, int line, otis_error *error) {
     Team alone = team_local(planner->invocation->team);
     Invocation trial = step_invocation(step, planner->invocation);
@@ -103,14 +121,7 @@ static otis_code check_step(const Planner *planner, const Step *step, int line, 
     otis_code code = step->command->run(&trial, error);
     pool_free(&trial.pool);
     TRY(error_within(code, error, "line %d", trial.refused ? trial.refused->line : line));
-    for (int k = 0; k < step->setting_count; k++) {
-        const Setting *setting = step->settings + k;
-        const Metric *metric;
-        if (names_metric(setting))
-            TRY(error_within(metric_find(setting->value, &metric, error), error, "line %d",
-                             setting->line));
-    }
-    return OTIS_OK;
+    return check_metric(step, line, error);
 }
 
 /* The earlier step of the cell whose result this is, if any. */
@@ -153,7 +164,14 @@ static uint64_t key_of(const Planner *planner, const Step *step) {
     return key;
 }
 
-/* The last part of the first operand, in characters that any shell and file system take. */
+/* Leaves only characters that any shell and file system take. */
+static void make_plain(char *name) {
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
+}
+
+/* The last part of the first operand. */
 static otis_code find_subject(const Planner *planner, Step *step, otis_error *error) {
     const char *operand = step->argc > 2 ? step->argv[2] : "";
     const Step *maker = maker_of(planner, operand);
@@ -169,9 +187,7 @@ static otis_code find_subject(const Planner *planner, Step *step, otis_error *er
     char *subject;
     TRY(text_format(planner->pool, &subject, error, "%.*s%s", (int)MIN(end - start, 40), start,
                     end > start ? "-" : ""));
-    for (char *at = subject; *at; at++)
-        if (!isalnum((unsigned char)*at) && *at != '-')
-            *at = '_';
+    make_plain(subject);
     step->subject = subject;
     return OTIS_OK;
 }
@@ -188,7 +204,7 @@ static otis_code name_files(Planner *planner, Step *step, otis_error *error) {
     for (int k = 2; k < step->argc; k++)
         files->inputs[files->input_count++] = step->argv[k];
     for (int k = 0; k < step->setting_count; k++)
-        if (step->settings[k].is_text && !names_metric(step->settings + k))
+        if (step->settings[k].is_text && step->settings + k != find_text(step, "metric"))
             files->inputs[files->input_count++] = step->settings[k].value;
 
     step->key = key_of(planner, step);
@@ -251,6 +267,16 @@ static otis_code choose_folder(const char *given, const char *path, Pool *pool, 
     return text_format(pool, (char **)folder, error, "%.*s", length, given);
 }
 
+/* A run on part of the grid has a table of its own, and so leaves the whole one. */
+static otis_code name_table(const Grids *grids, Pool *pool, Sweep *sweep, otis_error *error) {
+    char name[200] = "table";
+    for (int k = 0; k < grids->fixed_count; k++)
+        text_append(name, sizeof name, "-%s-%s", grids->fixed[k].name,
+                    grids->fixed[k].value ? grids->fixed[k].value : "");
+    make_plain(name);
+    return text_format(pool, (char **)&sweep->table, error, "%s/%s.csv", sweep->folder, name);
+}
+
 static otis_code plan_here(Invocation *invocation, const Buffer *bytes, const char *folder,
                            Sweep *sweep, otis_error *error) {
     Pool *pool = &invocation->pool;
@@ -262,6 +288,7 @@ static otis_code plan_here(Invocation *invocation, const Buffer *bytes, const ch
                    error));
     TRY(choose_folder(folder ? folder : grids.output, invocation->operands[0], pool, &sweep->folder,
                       error));
+    TRY(name_table(&grids, pool, sweep, error));
     Planner planner = {invocation, pool, .folder = sweep->folder};
     ALLOCATE(pool, sweep->cells, grids.count, error);
     for (sweep->count = 0; sweep->count < grids.count; sweep->count++) {

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *folder;
+    const char *table; /* its path */
     Cell *cells;
     int64_t count;
 } Sweep;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "cli/placed.h"
 #include "core/clock.h"
 #include "io/descriptor.h"
 
@@ -24,9 +25,22 @@ static void attempt_free(Attempt *attempt) {
 
 static otis_code complete_record(Attempt *attempt, Record *record, otis_error *error) {
     const StepFiles *files = &attempt->step->files;
+    placed_end(files->result);
     record->provisional = false;
     TRY(headlines_read(files->result, &attempt->pool, &record->headlines, error));
     return record_write(files, attempt->before, record, error);
+}
+
+static otis_code make_way(void *context, otis_error *error) {
+    Attempt *attempt = context;
+    const StepFiles *files = &attempt->step->files;
+    if (files->result)
+        placed_end(files->result);
+    TRY(step_set_aside(files, &attempt->pool, &attempt->set_aside, error));
+    if (attempt->set_aside)
+        fprintf(stderr, "otis: %s is out of date, and is kept as %s\n", files->result,
+                attempt->set_aside);
+    return OTIS_OK;
 }
 
 static otis_code begin(Attempt *attempt, Turn *turn, otis_error *error) {
@@ -46,12 +60,9 @@ static otis_code begin(Attempt *attempt, Turn *turn, otis_error *error) {
         return complete_record(attempt, &record, error);
     command_say(attempt->sweep, "== %s: %s\n", attempt->label, attempt->step->command->name);
     fflush(stdout);
-    TRY(step_set_aside(files, &attempt->pool, &attempt->set_aside, error));
-    if (attempt->set_aside)
-        fprintf(stderr, "otis: %s is out of date, and is kept as %s\n", files->result,
-                attempt->set_aside);
     attempt->started = clock_seconds();
-    return OTIS_OK;
+    /* Only the command can tell whether a killed run's result is still the right one. */
+    return files->result && placed_exists(files->result) ? OTIS_OK : make_way(attempt, error);
 }
 
 static otis_code record_success(Attempt *attempt, Record *record, otis_error *error) {
@@ -92,6 +103,9 @@ otis_code step_take_turn(const Invocation *sweep, const Step *step, const char *
         return OTIS_OK;
 
     Invocation invocation = step_invocation(step, sweep);
+    invocation.make_way = make_way;
+    invocation.attempt = &attempt;
+    invocation.files_print = attempt.before.content;
     otis_error cause = {""};
     otis_code code = team_agree(team, command_run(&invocation, &cause), &cause);
     pool_free(&invocation.pool);

@@ -140,7 +140,6 @@ otis_code sweep_table_write(const Sweep *sweep, int64_t *counts, otis_error *err
         TRY(add_row(&table, number, &sweep->cells[k].grid, STATUS_NAMES[outcomes[k].status],
                     seconds, outcomes + k, error));
     }
-    char *path;
-    TRY(text_format(&table.pool, &path, error, "%s/table.csv", sweep->folder));
-    return csv_save(&table.text, path, error);
+    /* OTIS_FAILED would say that a cell failed. */
+    return csv_save(&table.text, sweep->table, error) == OTIS_OK ? OTIS_OK : OTIS_BAD_INPUT;
 }

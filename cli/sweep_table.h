@@ -17,5 +17,5 @@ extern const char *const STATUS_NAMES[];
 
 otis_code cell_outcome(const Cell *cell, Pool *pool, Outcome *outcome, otis_error *error);
 
-/* Writes FOLDER/table.csv, and adds each cell to `counts`, by its StepStatus. */
+/* Writes the table, and adds each cell to `counts`, by its StepStatus. */
 otis_code sweep_table_write(const Sweep *sweep, int64_t *counts, otis_error *error);

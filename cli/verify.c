@@ -47,6 +47,7 @@ static otis_code run_verify(Invocation *invocation, otis_error *error) {
     TRY(team_agree(
         team, team->rank == 0 ? open_result(invocation, &file, &of_solve, error) : OTIS_OK, error));
     team_broadcast(team, &of_solve, sizeof of_solve, 0);
+    command_listen_for_stop(invocation, invocation->team);
     return (of_solve ? verify_solve : verify_pairwise)(invocation, file, &options, error);
 }
 
@@ -59,4 +60,5 @@ const Command VERIFY_COMMAND = {
     .max_operands = 1,
     .distributed = true,
     .run = run_verify,
+    .resumable = true,
 };

@@ -6,6 +6,7 @@
 #include "cli/inputs.h"
 #include "cli/progress.h"
 #include "cli/verify.h"
+#include "core/hash.h"
 #include "core/text.h"
 #include "framework/driver/glpk.h"
 #include "framework/driver/verification.h"
@@ -161,8 +162,11 @@ otis_code verify_pairwise(Invocation *invocation, Hdf5File *file, const VerifyOp
         team.kernels = original;
     Verdict verdict;
     Sample sample = {file, &request.result, request.header.sample_size, options->seed};
+    TRY(command_resume_check(invocation, &team, invocation->operands[0],
+                             hash_next(hash_next(0, sample.count), sample.seed), error));
     request.progress = progress_begin(invocation, sample.count, "pairs");
     TRY(sample_verify(&team, &request.comparison, &sample, &verdict, error));
+    invocation->concluded = true;
     progress_end(&request.progress);
     return leads ? report(invocation, &request, &team, &verdict, error) : OTIS_OK;
 }

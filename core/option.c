@@ -126,6 +126,13 @@ static int find_choice(const Option *option, const char *name) {
     return choice;
 }
 
+static otis_code parse_text(const Option *option, const char *text, Pool *pool, char **field,
+                            otis_error *error) {
+    if (option->text_kind == TEXT_LIST && *field)
+        return text_format(pool, field, error, "%s,%s", *field, text);
+    return text_format(pool, field, error, "%s", text);
+}
+
 otis_code option_parse(const Option *option, const char *text, void *target, Pool *pool,
                        otis_error *error) {
     void *field = (char *)target + option->offset;
@@ -147,7 +154,7 @@ otis_code option_parse(const Option *option, const char *text, void *target, Poo
         *(int *)field = find_choice(option, text);
         break;
     case OPTION_TEXT:
-        TRY(text_format(pool, field, error, "%s", text));
+        TRY(parse_text(option, text, pool, field, error));
         break;
     }
     return parsed && is_valid(option, field) ? OTIS_OK : refuse(option, text, error);
@@ -160,10 +167,10 @@ otis_code options_check(const Option *options, const void *target, otis_error *e
     return OTIS_OK;
 }
 
-static uint64_t add_field(uint64_t checksum, OptionKind kind, const void *field) {
+static uint64_t add_field(uint64_t checksum, const Option *option, const void *field) {
     const RealList *list = field;
     const char *const *text = field;
-    switch (kind) {
+    switch (option->kind) {
     case OPTION_FLAG:
         return hash_bytes(checksum, field, sizeof(bool));
     case OPTION_CHOICE:
@@ -171,6 +178,8 @@ static uint64_t add_field(uint64_t checksum, OptionKind kind, const void *field)
     case OPTION_REAL_LIST:
         return hash_bytes(checksum, list->values, list->count * (int64_t)sizeof(double));
     case OPTION_TEXT:
+        if (option->text_kind == TEXT_PATH)
+            return hash_next(checksum, *text != NULL);
         return hash_bytes(checksum, *text, *text ? (int64_t)strlen(*text) : 0);
     default:
         return hash_bytes(checksum, field, sizeof(int64_t));
@@ -179,6 +188,6 @@ static uint64_t add_field(uint64_t checksum, OptionKind kind, const void *field)
 
 uint64_t options_checksum(uint64_t checksum, const Option *options, const void *target) {
     for (const Option *option = options; option->name; option++)
-        checksum = add_field(checksum, option->kind, (const char *)target + option->offset);
+        checksum = add_field(checksum, option, (const char *)target + option->offset);
     return checksum;
 }

@@ -19,6 +19,9 @@ typedef enum {
     OPTION_TEXT
 } OptionKind;
 
+/* What an OPTION_TEXT holds. A list has commas between its names, and grows when given again. */
+typedef enum { TEXT_PATH, TEXT_NAME, TEXT_LIST } TextKind;
+
 typedef struct {
     const char *name; /* "max-iter"; a result records it as max_iter */
     OptionKind kind;
@@ -26,7 +29,10 @@ typedef struct {
     const char *help; /* the default is appended from the target's value */
     double min;       /* of a number, inclusive */
     double max;
-    const char *const *choices; /* the enum's names in order, then NULL */
+    union {
+        const char *const *choices; /* the enum's names in order, then NULL */
+        TextKind text_kind;
+    };
 } Option;
 
 typedef struct {
@@ -41,7 +47,8 @@ otis_code option_parse(const Option *option, const char *text, void *target, Poo
 /* Refuses a field of `target` that is out of its range. */
 otis_code options_check(const Option *options, const void *target, otis_error *error);
 
-/* Extends a checksum by the fields of `target`. */
+/* Extends a checksum by the fields of `target`. A path counts only as given or not, since a file
+ * is known by its content. */
 uint64_t options_checksum(uint64_t checksum, const Option *options, const void *target);
 
 /* Text of a length that suits a message or a line of help. */

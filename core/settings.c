@@ -9,7 +9,8 @@ const char *const LOSS_NAMES[] = {"square", "kl", "absolute", NULL};
 #define FIELD(name) offsetof(otis_settings, name)
 
 const Option SETTINGS_OPTIONS[] = {
-    {"metric", OPTION_TEXT, FIELD(metric), .help = "w, gw, fgw, tlb or gaussian"},
+    {"metric", OPTION_TEXT, FIELD(metric), .help = "w, gw, fgw, tlb or gaussian",
+     .text_kind = TEXT_NAME},
     {"use", OPTION_CHOICE, FIELD(use), "what the feature cost compares", .choices = USE_NAMES},
     {"cost", OPTION_CHOICE, FIELD(cost), "the cost between real features", .choices = COST_NAMES},
     {"wl", OPTION_INTEGER, FIELD(wl), "compare labels, with this many Weisfeiler-Lehman rounds",

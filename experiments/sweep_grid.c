@@ -224,6 +224,13 @@ static otis_code add_cells(const Reading *reading, const YamlNode *grid, Grids *
     return OTIS_OK;
 }
 
+static bool is_axis(const Reading *reading, const char *name) {
+    for (int64_t k = 0; k < reading->grids.count; k++)
+        if (yaml_find(reading->grids.items + k, name))
+            return true;
+    return false;
+}
+
 static otis_code read_assignment(const Reading *reading, const char *text, Variable *variable,
                                  otis_error *error) {
     const char *equals = strchr(text, '=');
@@ -231,9 +238,7 @@ static otis_code read_assignment(const Reading *reading, const char *text, Varia
     variable->value = equals[1] ? equals + 1 : NULL;
     TRY(text_format(reading->pool, (char **)&variable->name, error, "%.*s", (int)(equals - text),
                     text));
-    bool known = yaml_find(&reading->defaults, variable->name) != NULL;
-    for (int64_t k = 0; k < reading->grids.count; k++)
-        known |= yaml_find(reading->grids.items + k, variable->name) != NULL;
+    bool known = yaml_find(&reading->defaults, variable->name) || is_axis(reading, variable->name);
     REQUIRE(known && !is_among(variable->name, RESERVED), error, "has no variable '%s' to set",
             variable->name);
     return OTIS_OK;
@@ -285,6 +290,10 @@ otis_code grids_read(const YamlNode *root, const char *const *assignments, int a
     for (int k = 0; k < assignment_count; k++)
         TRY(read_assignment(&reading, assignments[assignment_count - 1 - k], reading.assigned + k,
                             error));
+    ALLOCATE(pool, grids->fixed, assignment_count, error);
+    for (int k = assignment_count - 1; k >= 0; k--)
+        if (is_axis(&reading, reading.assigned[k].name))
+            grids->fixed[grids->fixed_count++] = reading.assigned[k];
     ALLOCATE(pool, grids->cells, SWEEP_MOST_CELLS, error);
     TRY(read_defaults(&reading, error));
     for (int64_t k = 0; k < reading.grids.count; k++)

@@ -22,6 +22,8 @@ typedef struct {
     const char *output; /* NULL unless the file names it */
     GridCell *cells;
     int64_t count;
+    Variable *fixed; /* the assignments that replace an axis of some grid */
+    int fixed_count;
 } Grids;
 
 /* Each of `assignments` is NAME=VALUE, and replaces all values of a variable. `pool` owns the

@@ -100,7 +100,8 @@ otis_code step_prints(const StepFiles *step, Prints *prints, otis_error *error) 
     return print_inputs(step, PRINT_CONTENT, &prints->content, error);
 }
 
-static otis_code save(const char *path, Prints prints, const Record *record, otis_error *error) {
+static otis_code write_file(const char *path, Prints prints, const Record *record,
+                            otis_error *error) {
     const Headlines *headlines = &record->headlines;
     Shape shape = vector_shape(headlines->count);
     SCOPED(hdf5_close) Hdf5File *file = NULL;
@@ -115,6 +116,11 @@ static otis_code save(const char *path, Prints prints, const Record *record, oti
         TRY(hdf5_write(file, "/values", HDF5_REAL, shape, headlines->values, error));
     }
     return hdf5_commit(file, error);
+}
+
+/* OTIS_FAILED would say that only a cell failed, and that the others ran. */
+static otis_code save(const char *path, Prints prints, const Record *record, otis_error *error) {
+    return write_file(path, prints, record, error) == OTIS_OK ? OTIS_OK : OTIS_BAD_INPUT;
 }
 
 static otis_code load(const char *path, Pool *pool, Prints *prints, Record *record,
@@ -160,6 +166,12 @@ otis_code record_read(const StepFiles *step, bool locked, Pool *pool, Record *re
     return OTIS_OK;
 }
 
+static otis_code check_content(const StepFiles *step, uint64_t before, otis_error *error) {
+    uint64_t now;
+    TRY(print_inputs(step, PRINT_CONTENT, &now, error));
+    return now == before ? OTIS_OK : ERROR(error, OTIS_FAILED, "its input changed while it ran");
+}
+
 otis_code record_write(const StepFiles *step, Prints before, const Record *record,
                        otis_error *error) {
     RecordPath done = record_path(step->folder, step->name, ".done");
@@ -169,7 +181,7 @@ otis_code record_write(const StepFiles *step, Prints before, const Record *recor
     if (record->status == STEP_FAILED)
         return save(failed.text, prints, record, error);
     if (prints.stamp != before.stamp)
-        return ERROR(error, OTIS_FAILED, "its input changed while it ran");
+        TRY(check_content(step, before.content, error));
     unlink(failed.text);
     TRY(print_result(step, PRINT_STAMP, &prints.stamp, error));
     if (!record->provisional) {

@@ -110,3 +110,26 @@ void checkpoint_folder_unlock(const char *folder, int lock) {
     close(lock);
     rmdir(folder);
 }
+
+static FolderPath mark_path(const char *folder, uint64_t fingerprint) {
+    char file[64];
+    snprintf(file, sizeof file, "%016" PRIx64 ".begun", fingerprint);
+    return path_in(folder, file);
+}
+
+otis_code checkpoint_folder_mark(const char *folder, uint64_t fingerprint, otis_error *error) {
+    int descriptor =
+        open(mark_path(folder, fingerprint).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    REQUIRE(descriptor >= 0, error, "%s: cannot write: %s", folder, strerror(errno));
+    close(descriptor);
+    return OTIS_OK;
+}
+
+bool checkpoint_folder_is_marked(const char *folder, uint64_t fingerprint) {
+    return access(mark_path(folder, fingerprint).text, F_OK) == 0;
+}
+
+void checkpoint_folder_unmark(const char *folder, uint64_t fingerprint) {
+    unlink(mark_path(folder, fingerprint).text);
+    rmdir(folder);
+}

@@ -1,5 +1,5 @@
-/* The folder OUT.h5.ckpt: a lock, and journals named FINGERPRINT-RUN-RANK.journal. Those of
- * different fingerprints lie side by side and never meet. */
+/* The folder OUT.h5.ckpt: a lock, marks named FINGERPRINT.begun and journals named
+ * FINGERPRINT-RUN-RANK.journal. Those of different fingerprints lie side by side and never meet. */
 #pragma once
 
 #include <limits.h>
@@ -36,3 +36,10 @@ void checkpoint_folder_tidy(const char *folder);
 
 /* Closes the lock, and removes the folder if nothing else is in it. */
 void checkpoint_folder_unlock(const char *folder, int lock);
+
+/* A mark says that the run with this fingerprint has begun and not ended. */
+otis_code checkpoint_folder_mark(const char *folder, uint64_t fingerprint, otis_error *error);
+bool checkpoint_folder_is_marked(const char *folder, uint64_t fingerprint);
+
+/* Also removes the folder if nothing else is in it. */
+void checkpoint_folder_unmark(const char *folder, uint64_t fingerprint);

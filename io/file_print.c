@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "core/hash.h"
-#include "core/text.h"
 #include "io/descriptor.h"
+#include "io/tu.h"
 
 enum { BLOCK_BYTES = 1 << 20, ABSENT = 0 };
 
@@ -41,8 +41,7 @@ static uint64_t print_of_folder(DIR *listing, char *block) {
     uint64_t sum = 0;
     for (struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
         const char *name = entry->d_name;
-        uint64_t print =
-            text_ends_with(name, ".txt") ? print_of_file(dirfd(listing), name, block) : ABSENT;
+        uint64_t print = tu_reads_name(name) ? print_of_file(dirfd(listing), name, block) : ABSENT;
         if (print != ABSENT)
             sum += hash_bytes(print, name, (int64_t)strlen(name));
     }

@@ -53,7 +53,7 @@ static void *sync_now_and_then(void *context) {
     for (int64_t synced = 0; !journal->stopping;) {
         struct timespec due;
         clock_gettime(CLOCK_MONOTONIC, &due);
-        double seconds = 1e-9 * (double)due.tv_nsec + MAX(journal->sync_seconds, 0.01);
+        double seconds = 1e-9 * (double)due.tv_nsec + journal->sync_seconds;
         due = (struct timespec){due.tv_sec + (time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
         pthread_cond_clockwait(&journal->wake, &journal->lock, CLOCK_MONOTONIC, &due);
         if (!journal->stopping && synced < journal->size) {

@@ -6,6 +6,10 @@
 
 #include "core/memory.h"
 
+/* Part of every fingerprint. Raise it with any change to the layout of a record, or to how a kept
+ * job cuts its units or what they hold. */
+enum { JOURNAL_FORMAT = 1 };
+
 /* Where a record is. */
 typedef struct {
     uint64_t stage; /* these two are its key */

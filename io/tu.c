@@ -32,9 +32,19 @@ static void reader_free(Reader *reader) {
     pool_free(&reader->pool);
 }
 
-static otis_code consider_file(Reader *reader, const char *file, otis_error *error) {
+bool tu_reads_name(const char *file) {
+    static const char *const ENDINGS[] = {
+        INDICATOR_ENDING,       "_A.txt",           "_graph_labels.txt",   "_node_labels.txt",
+        "_node_attributes.txt", "_edge_labels.txt", "_edge_attributes.txt"};
     /* Archives from macOS hold a hidden twin of each file. */
-    if (file[0] == '.' || !text_ends_with(file, INDICATOR_ENDING))
+    for (int k = 0; file[0] != '.' && k < COUNT_OF(ENDINGS); k++)
+        if (text_ends_with(file, ENDINGS[k]))
+            return true;
+    return false;
+}
+
+static otis_code consider_file(Reader *reader, const char *file, otis_error *error) {
+    if (!tu_reads_name(file) || !text_ends_with(file, INDICATOR_ENDING))
         return OTIS_OK;
     REQUIRE(!reader->name, error, "%s: holds more than one data set: %s%s and %s", reader->folder,
             reader->name, INDICATOR_ENDING, file);

@@ -10,3 +10,6 @@ otis_code tu_read(const char *folder, Collection *collection, otis_error *error)
 
 /* Refuses a file that is part of a TU folder, with a hint to name the folder. */
 otis_code tu_refuse_member(const char *path, otis_error *error);
+
+/* Whether tu_read may read a file of this name. */
+bool tu_reads_name(const char *file);

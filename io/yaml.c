@@ -107,6 +107,10 @@ static otis_code refuse_syntax(const Reader *reader, otis_error *error) {
     if (parser->context && start != line)
         text_append(error->message, sizeof error->message, ", %s from line %d", parser->context,
                     start);
+    if (strstr(parser->problem, "mapping values are not allowed"))
+        text_append(error->message, sizeof error->message,
+                    "; keys line up, as a step's options do under its command, and a value with ': "
+                    "' needs quotes");
     Excerpt excerpt = start_of_line(reader->bytes, line);
     if (strchr(excerpt.text, '\t'))
         text_append(error->message, sizeof error->message, "; indent with spaces, not tabs");

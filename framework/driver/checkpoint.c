@@ -7,6 +7,9 @@
 #include "core/hash.h"
 #include "io/journal_index.h"
 
+/* A draft repeats all of its unit so far, so the wait after one grows with its size. */
+static const double DRAFT_BYTES_A_SECOND = 1e5;
+
 static uint64_t stage_key(int64_t stage, int64_t units) {
     return hash_next(hash_next(0, stage), units);
 }
@@ -52,7 +55,8 @@ static bool poll_and_keep(void *context) {
     Draft *draft = context;
     if (draft->output->size > draft->place.size && clock_coarse_seconds() >= draft->due) {
         keep_draft(draft);
-        draft->due = clock_coarse_seconds() + draft->journal->sync_seconds;
+        draft->due = clock_coarse_seconds() + MAX(draft->journal->sync_seconds,
+                                                  (double)draft->place.size / DRAFT_BYTES_A_SECOND);
     }
     return poll_caller(draft->poll, NULL) == OTIS_OK;
 }

@@ -1,6 +1,7 @@
 #include "framework/driver/verification.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/hash.h"
 #include "core/random.h"
@@ -20,6 +21,9 @@ typedef struct {
 /* The claims are read and checked so many at a time, or until their plans take so many bytes. */
 enum { BATCH_CLAIMS = 1 << 18, BATCH_BYTES = 64 << 20 };
 
+/* The most units of a batch. Each takes a record of the checkpoint, and a place in its index. */
+enum { BATCH_UNITS = 1 << 14 };
+
 typedef struct {
     const Comparison *comparison;
     const Sample *sample;
@@ -29,7 +33,6 @@ typedef struct {
     uint64_t balance; /* 0 if the plans so far are those of the pairs with the same numbers */
     Buffer claims;
     Buffer entries;
-    int64_t first_faulty;
     Verdict *verdict;
 } Run;
 
@@ -116,12 +119,9 @@ static otis_code solve_again(const Run *run, Comparison pair, const Poll *poll, 
     return code;
 }
 
-static otis_code check_claim(void *context, int64_t unit, int thread, const Poll *poll,
-                             Buffer *output, otis_error *error) {
-    (void)thread;
-    const Run *run = context;
+static otis_code check_claim(const Run *run, const Claim *claim, const Poll *poll, Finding *finding,
+                             otis_error *error) {
     const Comparison *all = run->comparison;
-    const Claim *claim = (const Claim *)run->claims.data + unit;
     const otis_space *x = comparison_space(all, claim->row);
     const otis_space *y = comparison_space(all, comparison_col_base(all) + claim->col);
     Comparison pair = {{x, 1, "the first input"}, {y, 1, "the second"}, all->metric, all->settings};
@@ -135,29 +135,55 @@ static otis_code check_claim(void *context, int64_t unit, int thread, const Poll
         TRY(solve_again(run, pair, poll, &solved, error));
         answer.plan = (Plan){solved.size / (int64_t)sizeof(Entry), solved.data};
     }
-    TRY(buffer_resize(output, sizeof(Finding), error));
-    return audit_answer(x, y, &pair.settings, answer, poll, output->data, error);
+    return audit_answer(x, y, &pair.settings, answer, poll, finding, error);
 }
 
-static otis_code note_finding(void *context, int64_t unit, const Buffer *output,
-                              otis_error *error) {
-    (void)error;
-    Run *run = context;
-    Verdict *verdict = run->verdict;
-    const Finding *finding = output->data;
-    const Claim *claim = (const Claim *)run->claims.data + unit;
-    verdict->checked++;
-    verdict->unconverged += claim->status != OTIS_CONVERGED;
-    verdict->largest.marginals = MAX(verdict->largest.marginals, finding->deviations.marginals);
-    verdict->largest.value = MAX(verdict->largest.value, finding->deviations.value);
-    verdict->largest.gap = MAX(verdict->largest.gap, finding->deviations.gap);
-    if (!*finding->fault.message)
-        return OTIS_OK;
-    if (verdict->faults++ == 0 || run->done + unit < run->first_faulty) {
-        run->first_faulty = run->done + unit;
-        error_write(&verdict->first_fault, "spaces %" PRId64 " and %" PRId64 " at alpha %g: %s",
-                    claim->row, claim->col, claim->alpha, finding->fault.message);
+static void merge_verdict(Verdict *whole, const Verdict *part) {
+    if (part->faults > 0 && (whole->faults == 0 || part->first_faulty < whole->first_faulty)) {
+        whole->first_faulty = part->first_faulty;
+        whole->first_fault = part->first_fault;
     }
+    whole->checked += part->checked;
+    whole->unconverged += part->unconverged;
+    whole->faults += part->faults;
+    whole->largest.marginals = MAX(whole->largest.marginals, part->largest.marginals);
+    whole->largest.value = MAX(whole->largest.value, part->largest.value);
+    whole->largest.gap = MAX(whole->largest.gap, part->largest.gap);
+}
+
+static int64_t claim_count(const Run *run) {
+    return run->claims.size / (int64_t)sizeof(Claim);
+}
+
+/* A unit's claims are BATCH_UNITS apart. Its output is a Verdict, cut off after the message. */
+static otis_code check_unit(void *context, int64_t unit, int thread, const Poll *poll,
+                            Buffer *output, otis_error *error) {
+    (void)thread;
+    const Run *run = context;
+    Verdict verdict = {0};
+    for (int64_t k = unit; k < claim_count(run); k += BATCH_UNITS) {
+        const Claim *claim = (const Claim *)run->claims.data + k;
+        Finding finding;
+        TRY(check_claim(run, claim, poll, &finding, error));
+        Verdict one = {.checked = 1,
+                       .unconverged = claim->status != OTIS_CONVERGED,
+                       .faults = *finding.fault.message != '\0',
+                       .largest = finding.deviations,
+                       .first_faulty = run->done + k};
+        if (one.faults > 0)
+            error_write(&one.first_fault, "spaces %" PRId64 " and %" PRId64 " at alpha %g: %s",
+                        claim->row, claim->col, claim->alpha, finding.fault.message);
+        merge_verdict(&verdict, &one);
+    }
+    size_t size = offsetof(Verdict, first_fault.message) + strlen(verdict.first_fault.message);
+    return buffer_append(output, &verdict, (int64_t)size, error);
+}
+
+static otis_code note_unit(void *context, int64_t unit, const Buffer *output, otis_error *error) {
+    (void)unit, (void)error;
+    Verdict part = {0};
+    memcpy(&part, output->data, MIN((size_t)output->size, sizeof part - 1));
+    merge_verdict(((Run *)context)->verdict, &part);
     return OTIS_OK;
 }
 
@@ -173,15 +199,15 @@ otis_code sample_verify(const Team *team, const Comparison *comparison, const Sa
     SCOPED(run_free)
     Run run = {comparison, sample, team->kernels, random_stream(sample->seed, 0),
                .verdict = verdict};
-    Job job = {0, &run, check_claim, note_finding, .tick = report_progress};
+    Job job = {0, &run, check_unit, note_unit, .tick = report_progress, .kept = true};
     Team checkers = *team;
     if (!glpk_is_thread_safe())
         checkers.threads = 1;
-    for (; run.done < sample->count; run.done += job.units) {
+    for (; run.done < sample->count; run.done += claim_count(&run)) {
         TRY(team_agree(team, team->rank == 0 ? draw_batch(&run, error) : OTIS_OK, error));
         TRY(team_share(team, &run.claims, error));
         TRY(team_share(team, &run.entries, error));
-        job.units = run.claims.size / (int64_t)sizeof(Claim);
+        job.units = MIN(claim_count(&run), BATCH_UNITS);
         TRY(team_map(&checkers, &job, error));
     }
     return OTIS_OK;

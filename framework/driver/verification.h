@@ -19,11 +19,12 @@ typedef struct {
     int64_t checked;
     int64_t unconverged; /* of those, so that GLPK had nothing to confirm */
     int64_t faults;
-    otis_error first_fault;
     Deviations largest;
+    int64_t first_faulty;   /* its place in the sample */
+    otis_error first_fault; /* last, as a checkpoint keeps only its text */
 } Verdict;
 
 /* Collective. Checks each pair's plan, after solving the pair again if that was not stored.
- * Progress goes to the callback in the comparison's settings. */
+ * The checks are kept jobs. Progress goes to the callback in the comparison's settings. */
 otis_code sample_verify(const Team *team, const Comparison *comparison, const Sample *sample,
                         Verdict *verdict, otis_error *error);

@@ -212,6 +212,16 @@ def queries_are_predicted_like_a_test_set():
 
 
 @tap.test
+def queries_are_not_scored_by_classes_that_were_replaced():
+    layers, classes = blobs((20, 12))
+    write("queries.h5", values=layers[:, :9], classes=classes[:9])
+    np.savetxt("classes.txt", classes + 10)
+    result = classify(layers, classes, f"{GRID} --classes classes.txt --predict queries.h5")
+    assert (result.queries.predictions >= 10).all()
+    assert not {"accuracy", "knn_accuracy", "classes"} & set(vars(result.queries))
+
+
+@tap.test
 def results_of_pairwise_are_classified_and_their_queries_checked():
     otis("generate sbm --count 30 -o spaces.h5")
     otis("pairwise spaces.h5 --metric fgw --alpha .2,.7 -o in.h5")
@@ -304,7 +314,7 @@ def ranks_threads_and_resumes_change_no_bit():
     results = [classify(layers, classes, f"{options} --threads 3")]
     OUTPUT.unlink()
     for size in (300, 3000, 3000, 3000):
-        kill_after(f"classify in.h5 {options} --threads 1 --checkpoint-every 0 -o {OUTPUT}", size)
+        kill_after(f"classify in.h5 {options} --threads 1 -o {OUTPUT}", size)
     results.append(classify(layers, classes, f"{options} --threads 2", ranks=3))
     assert 0 < results[-1].attrs["resumed_fraction"] < 1
     for result in results:

@@ -110,6 +110,8 @@ def datasets_can_be_picked():
     write("b.h5", value=1.0, values=[2.0])
     assert "/plan/mass is missing from b.h5" in otis("compare b.h5 a.h5", FAILED).stderr
     otis("compare a.h5 b.h5 --only value")
+    otis("compare a.h5 b.h5 --only values --only value", FAILED)
+    otis("compare a.h5 b.h5 --ignore plan --ignore values")
     otis("compare a.h5 b.h5 --ignore /plan,values")
     otis("compare a.h5 b.h5 --ignore plan,value", FAILED)
     assert_refused(command_line("compare a.h5 b.h5 --only value,valus"), "'valus'")

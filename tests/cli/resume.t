@@ -17,6 +17,7 @@ import tap
 from driver import (
     FAILED,
     HANG_SECONDS,
+    NOT_CONVERGED,
     OUTPUT,
     STOPPED,
     assert_identical,
@@ -272,6 +273,55 @@ def the_starts_of_solve_resume():
     assert result.attrs["resumed_fraction"] > 0
     assert result.attrs["checksum"] == expected.attrs["checksum"]
     assert result.start_values.tobytes() == expected.start_values.tobytes()
+
+
+@tap.test
+def a_file_that_an_option_names_may_move():
+    write_collection("in.h5", samples.clouds([60, 70]))
+    np.savetxt("here.csv", np.arange(1, 61))
+    job = f"solve in.h5@0 in.h5@1 --metric gw --starts 1500 --threads 1 -o {OUTPUT}"
+    interrupt(f"{job} --weights-a here.csv")
+    Path("here.csv").rename("there.csv")
+    assert "resumed" in otis(f"{job} --weights-a there.csv").stdout
+
+
+@tap.test
+def checkpoints_cannot_be_incessant():
+    assert_refused(command_line(f"{JOB} -o {OUTPUT} --checkpoint-every 0.009"), "0.01")
+
+
+PLACED = {
+    "pairwise": (JOB, 0),
+    "pairwise, not converged": (f"{JOB} --max-iter 1 --tol 0", NOT_CONVERGED),
+    "solve": ("solve in.h5@30 in.h5@31 --metric w", 0),
+    "solve, not converged": ("solve in.h5@30 in.h5@31 --metric gw --max-iter 1", NOT_CONVERGED),
+}
+
+
+@tap.test_each(PLACED)
+def a_run_that_was_killed_with_its_result_in_place_ends(case):
+    write_input()
+    job, status = PLACED[case]
+    job += f" -o {OUTPUT}"
+    otis(job, status)
+    placed = OUTPUT.read_bytes()
+    FOLDER.mkdir()
+    (FOLDER / f"{int(read().attrs['fingerprint']) % 2**64:016x}.begun").touch()
+    assert_refused(command_line(f"{job} --root"), "already exists")
+    assert "in place" in otis(job, status, ranks=2).stdout
+    assert OUTPUT.read_bytes() == placed
+    assert not FOLDER.exists()
+    assert_refused(command_line(job), "already exists")
+
+
+@tap.test
+def the_journals_of_such_a_run_go():
+    write_input()
+    unbroken()
+    interrupt(f"{JOB} -o {OUTPUT}")
+    Path("unbroken.h5").rename(OUTPUT)
+    assert "in place" in otis(f"{JOB} -o {OUTPUT}").stdout
+    assert not FOLDER.exists()
 
 
 @tap.test

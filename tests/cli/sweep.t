@@ -1,11 +1,10 @@
-"""`sweep`: what it runs, skips and writes. sweep_file.t is about reading the file."""
+"""`sweep`: what it runs, skips and writes. sweep_file.t is about reading the file, and sweep_stop.t
+about what happens during a step."""
 
 import csv
 import fcntl
 import os
 import shutil
-import signal
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,13 +14,14 @@ import numpy as np
 import samples
 import tap
 from driver import (
+    BAD_INPUT,
     FAILED,
     HANG_SECONDS,
     NOT_CONVERGED,
-    STOPPED,
     assert_identical,
     assert_refused,
     command_line,
+    finish,
     otis,
     read,
     started,
@@ -94,6 +94,32 @@ def the_folder_of_results_is_no_input(folder):
 
 
 @tap.test
+def notes_in_a_data_set_are_no_input():
+    set_up("steps: [{pairwise: TOY, metric: gw}]")
+    samples.write_tu("TOY", samples.molecules([3, 4]))
+    sweep()
+    for name in ("README.txt", "TOY_notes.txt", "._TOY_A.txt"):
+        Path("TOY", name).write_text("a note")
+    assert steps_run(sweep()) == 0
+
+
+@tap.test
+def a_run_on_part_of_the_grid_leaves_the_whole_table():
+    set_up()
+    sweep()
+    rows = table()
+    assert "table-data-b-wl-2.csv" in sweep("data=b wl=2").stdout
+    assert table() == rows
+
+
+@tap.test_each(["no.h5", "a.h5"])
+def a_full_disk_gives_exit_2(data):
+    set_up(f"steps: [info: {data}]")
+    run = finish(["prlimit", "--fsize=500", *command_line(f"sweep {FILE}")], BAD_INPUT)
+    assert ".failed" in run.stderr
+
+
+@tap.test
 def a_record_that_a_kill_left_provisional_is_completed():
     set_up()
     sweep()
@@ -131,7 +157,7 @@ def the_command_line_sets_variables_and_the_folder():
     set_up()
     sweep()
     sweep("data=b -o deep/er/")
-    assert column("result", "deep/er") == column("result")[2:]
+    assert column("result", "deep/er", "table-data-b.csv") == column("result")[2:]
     assert_refused(command_line(f"sweep {FILE} date=b"), "date")
     assert_refused(command_line(f"sweep {FILE} {FILE}"), "NAME=VALUE")
     assert_refused(command_line(f"sweep {FILE} -o a.h5"), "a.h5", "cannot write")
@@ -253,57 +279,6 @@ def what_did_not_converge_stays_so():
     write_data("a", sizes=range(20, 26))
     assert [steps_run(sweep(status=NOT_CONVERGED)) for _ in range(2)] == [1, 0]
     assert column("status") == ["not converged"]
-
-
-def set_up_long(starts):
-    set_up(f"""\
-grid: {{data: [a, long, b]}}
-steps: [{{pairwise: $data.h5, metric: gw, starts: {starts}, threads: 1}}]
-""")
-    write_data("long", sizes=range(10, 50))
-
-
-def wait_for_journal(process):
-    deadline = time.monotonic() + HANG_SECONDS
-    while not any(path.stat().st_size > 3000 for path in FOLDER.glob("*long*.ckpt/*.journal")):
-        assert process.poll() is None and time.monotonic() < deadline
-        time.sleep(0.001)
-
-
-@tap.test_each([(signal.SIGTERM, 0), (signal.SIGUSR1, 2), (signal.SIGKILL, 0)])
-def a_stopped_sweep_resumes_inside_a_cell(case):
-    signal_number, ranks = case
-    set_up_long(20)
-    with started(command_line(f"sweep {FILE}", ranks=ranks)) as process:
-        wait_for_journal(process)
-        process.send_signal(signal_number)
-        process.communicate(timeout=HANG_SECONDS)
-    if signal_number != signal.SIGKILL:
-        assert process.returncode == STOPPED
-        assert column("status") == ["done", "pending", "pending"]
-    assert steps_run(sweep()) == 2
-    resumed = read(FOLDER / column("result")[1])
-    assert resumed.attrs["resumed_fraction"] > 0
-    otis("pairwise long.h5 --metric gw --starts 20 -o unbroken.h5")
-    assert_identical(resumed, read("unbroken.h5"))
-
-
-@tap.test
-def the_time_limit_stops_a_sweep():
-    set_up_long(100000)
-    assert "--time-limit" in sweep("--time-limit 0.2", status=STOPPED).stderr
-    assert column("status")[1:] == ["pending"] * 2
-
-
-@tap.test
-def input_that_changes_during_a_step_fails_it():
-    set_up_long(20)
-    with started(command_line(f"sweep {FILE} data=long")) as process:
-        wait_for_journal(process)
-        write_data("long")
-        process.communicate(timeout=HANG_SECONDS)
-    assert process.returncode == FAILED
-    assert "changed while" in column("message")[0]
 
 
 @tap.test_each([["0/3", "1/3", "2/3"], ["0/1"] * 3])

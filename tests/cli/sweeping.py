@@ -39,13 +39,13 @@ def sweep(arguments="", **run):
     return otis(f"sweep {FILE} {arguments}", **run)
 
 
-def table(folder=FOLDER):
-    with Path(folder, "table.csv").open(newline="", encoding="utf-8") as file:
+def table(folder=FOLDER, file_name="table.csv"):
+    with Path(folder, file_name).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
-def column(name, folder=FOLDER):
-    return [row[name] for row in table(folder)]
+def column(name, *place):
+    return [row[name] for row in table(*place)]
 
 
 def steps_run(run):

@@ -1,13 +1,23 @@
 """`verify` passes what `pairwise` wrote, and nothing else."""
 
 import contextlib
+import shutil
 from pathlib import Path
 
 import h5py
 
 import samples
 import tap
-from driver import FAILED, NOT_CONVERGED, OUTPUT, assert_refused, command_line, otis, pairwise
+from driver import (
+    FAILED,
+    NOT_CONVERGED,
+    OUTPUT,
+    STOPPED,
+    assert_refused,
+    command_line,
+    otis,
+    pairwise,
+)
 from objective import ALPHAS
 
 SIZES = (1, 4, 7, 9, 12, 15)
@@ -134,6 +144,44 @@ def what_is_not_a_result_is_refused():
     assert_refused(command_line("verify first.h5"), "first.h5")
     OUTPUT.write_bytes(OUTPUT.read_bytes()[:1000])
     assert_refused(command_line(f"verify {OUTPUT}"), OUTPUT.name)
+
+
+def stop_with_work(job):
+    """Returns the checkpoint. The limit doubles, to suit a machine of any speed."""
+    seconds = 0.001
+    while not any(path.stat().st_size for path in Path().glob("*.ckpt/*.journal")):
+        otis(f"{job} --threads 1 --time-limit {seconds}", STOPPED)
+        seconds *= 2
+    (folder,) = Path().glob("*.ckpt")
+    return folder
+
+
+@tap.test_each(["passes", "fails", "has changed", "has no room for a checkpoint"])
+def a_stopped_check_ends_as_an_unbroken_one_if_the_result(case):
+    pairwise(samples.molecules(range(10, 35)), "--metric gw --plans")
+    job, status = f"verify {OUTPUT} --all", 0
+    if case == "fails":
+        change(OUTPUT, "plans/mass", 0, lambda mass: mass / 2)
+    folder = stop_with_work(job)
+    if case == "has changed":
+        change(OUTPUT, "plans/mass", 0, lambda mass: mass / 2)
+    if case == "has no room for a checkpoint":
+        shutil.rmtree(folder)
+        folder.touch()
+    elif case != "passes":
+        status = FAILED
+    resumed, unbroken = otis(job, status, ranks=2), otis(job, status)
+    assert resumed.stdout.startswith(unbroken.stdout)
+    assert resumed.stderr == unbroken.stderr
+    assert ("resumed" in resumed.stdout) == (case == "passes")
+    assert folder.is_dir() == (case == "has changed")
+
+
+@tap.test
+def a_unit_of_several_pairs_counts_each():
+    pairwise(samples.clouds([1] * 200), "--metric w --plans")
+    change(OUTPUT, "plans/mass", slice(17000, 17003), lambda mass: mass / 2)
+    assert "3 of 19900 pairs fail" in otis(f"verify {OUTPUT} --all", FAILED).stderr
 
 
 tap.run()

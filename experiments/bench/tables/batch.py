@@ -46,7 +46,7 @@ def large_row(name: str, bench: Bench) -> list[str]:
 
 
 def overhead_row(name: str, bench: Bench) -> list[str]:
-    """A bound: all time in the kernel, and all outside the computing, is put down to checkpoints."""
+    """A bound: all time in the kernel or outside the computing is put down to checkpoints."""
     output = bench.scratch / "result.h5"
     arguments = ["pairwise", str(bench.data / "graphs" / name), "--metric=fgw", "--threads=1"]
     usage = measure(bench, arguments, output)
@@ -99,7 +99,8 @@ def modelled_seconds(costs: Costs, spaces: int, work: float, ranks: int) -> floa
 
 def model_row(spaces: int, starts: int, bench: Bench) -> list[str]:
     program = bench.otis.with_name("dispatch")
-    arguments = [generate(bench, f"sbm --count={spaces}"), str(starts), bench.scratch / "tiles"]
+    data = generate(bench, f"sbm --count={spaces}")
+    arguments = [str(data), str(starts), str(bench.scratch / "tiles")]
     costs = Costs(**json.loads(subprocess.check_output([*mpirun(2), program, *arguments])))
     work = math.comb(spaces, 2) * starts * START_SECONDS
     times = [modelled_seconds(costs, spaces, work, ranks) for ranks in RANKS]

@@ -12,7 +12,7 @@ const char *const LOSS_NAMES[] = {"square", "kl", "absolute", NULL};
 
 const Option SETTINGS_OPTIONS[] = {
     {"metric", OPTION_TEXT, FIELD(metric),
-     .help = "w, gw, fgw, tlb, sinkhorn-divergence or gaussian"},
+     .help = "w, gw, fgw, tlb, sinkhorn-divergence or gaussian", .text_kind = TEXT_NAME},
     {"use", OPTION_CHOICE, FIELD(use), "what the feature cost compares", .choices = USE_NAMES},
     {"cost", OPTION_CHOICE, FIELD(cost), "the cost between real features", .choices = COST_NAMES},
     {"wl", OPTION_INTEGER, FIELD(wl), "compare labels, with this many Weisfeiler-Lehman rounds",
@@ -34,7 +34,7 @@ const Option SETTINGS_OPTIONS[] = {
     {"rho", OPTION_REAL, FIELD(rho),
      "with --eps, the weight of a KL penalty in place of each marginal; 0 keeps them",
      .max = 1e300},
-    {"solver", OPTION_TEXT, FIELD(solver),
+    {"solver", OPTION_TEXT, FIELD(solver), .text_kind = TEXT_NAME,
      .help = "auto, sinkhorn, or for w: badmm, proximal, sag, sgd, lbfgs or quadratic"},
     {"starts", OPTION_INTEGER, FIELD(starts),
      "keep the best of this many starts; 0 is one, or eight for up to 7 points or a free marginal",

@@ -54,8 +54,8 @@ def best_runs(bench: Bench, arguments: Sequence[str]) -> list[Run]:
 
 
 def streamed_row(bench: Bench) -> list[str]:
-    """Half of the kernel is still too large to be stored."""
-    one, two = best_runs(bench, [*clouds(bench, 30_000, 0.1), "--metric=w", "--tol=1e-6"])
+    """Half of the kernel is still far too large to be stored."""
+    one, two = best_runs(bench, [*clouds(bench, 40_000, 0.1), "--metric=w", "--tol=1e-6"])
     met = one.seconds >= LEAST_SPEED_UP * two.seconds
     return [*cells(one, two), verdict(f">= {LEAST_SPEED_UP}x", met)]
 
@@ -75,5 +75,5 @@ TABLE = Table(
     name="spread",
     title="One entropic problem in 2-D on one rank and on two, with a thread each",
     columns=("Iterations", "One rank", "Two ranks", "Speed-up", "Peak of one", "Of two", "Target"),
-    rows={"streamed-30000": streamed_row, "streamed-100000": large_row, "gw-2000": gromov_row},
+    rows={"streamed-40000": streamed_row, "streamed-100000": large_row, "gw-2000": gromov_row},
 )

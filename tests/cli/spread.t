@@ -25,7 +25,7 @@ from driver import (
     started,
 )
 from experiments.reference.spaces import Space
-from solving import matrix_arguments, space_arguments
+from solving import matrix_arguments, space_arguments, verify
 
 
 def cloud(size, seed, weightless=0.0):
@@ -126,8 +126,17 @@ def a_matrix_in_any_format(name):
 
 
 @tap.test
-def a_matrix_of_many_pieces_keeps_its_checksum():
+def a_matrix_of_many_pieces_passes_verify():
     compare(f"{matrix_arguments(random_cost(700, 600))} --eps 0.05", [2])
+    verify()
+
+
+@tap.test
+def images_cut_within_a_line_of_pixels():
+    random = np.random.default_rng(0)
+    for name in "ab":
+        np.save(f"{name}.npy", random.random((41, 37)) * (random.random((41, 37)) > 0.1))
+    compare(f"solve a.npy b.npy --as image --metric w --eps 20 -o {OUTPUT} --overwrite")
 
 
 @tap.test_each([(np.nan, "[20, 3] is NaN"), (-np.inf, "[20, 3] is -inf")])
@@ -225,6 +234,7 @@ def gromov_between_asymmetric_matrices():
     matrices = lopsided_matrix(270, 0), lopsided_matrix(40, 1)
     np.save("a.npy", np.arange(270) % 50)
     compare_gromov(f"{bare_structures(*matrices)} --weights-a a.npy", [3])
+    verify()
     spaces = (Space(len(matrix), structure=matrix) for matrix in matrices)
     compare_gromov(f"{space_arguments(*spaces)} --metric gw --eps 0.01 --loss kl", [2])
 
@@ -283,6 +293,13 @@ def long_problem():
 def a_time_limit_stops_a_streamed_problem(ranks):
     run = otis(f"{long_problem()} --time-limit 0.5", STOPPED, ranks=ranks)
     assert run.stderr.count("stopped at --time-limit") == 1, run.stderr
+    assert not OUTPUT.exists()
+
+
+@tap.test
+def a_time_limit_stops_gromov():
+    arguments = space_arguments(cloud(3000, 0), cloud(3000, 1))
+    otis(f"{arguments} --metric gw --eps 1e-4 --starts 100 --time-limit 1", STOPPED, ranks=2)
     assert not OUTPUT.exists()
 
 

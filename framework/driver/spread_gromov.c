@@ -12,6 +12,7 @@
 #include "solvers/gromov/factors.h"
 
 typedef struct {
+    GromovSolver solver;
     const Team *team;
     const Task *task;
     RankShare ranks;
@@ -21,7 +22,6 @@ typedef struct {
     Buffer factors;
     EntropicGromov problem;
     PetscProduct product;
-    GromovSolver solver;
     Regularised regularised;
     SinkhornReport report;
     Pool pool;
@@ -147,7 +147,8 @@ otis_code spread_gromov_solve(const Team *team, const Task *task, Pool *pool,
                               otis_solution *solution, otis_error *error) {
     *solution = (otis_solution){.bound = NAN};
     SCOPED(run_free)
-    Run run = {team, task, .regularised = regularised_workspace(team->kernels, team->threads)};
+    Run run = {
+        .team = team, task, .regularised = regularised_workspace(team->kernels, team->threads)};
     rank_share_init(&run.ranks, team, task);
     TRY(set_up(&run, error));
     TRY(run_starts(&run, pool, solution, error));

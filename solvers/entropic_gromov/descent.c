@@ -35,6 +35,11 @@ otis_code descent_reset(Descent *descent, Landscape landscape, const RowShare *a
                        error);
 }
 
+void descent_forget(Descent *descent) {
+    descent->anderson.count = 0;
+    descent->reach = 0;
+}
+
 double descent_gap(const Landscape *landscape, const double *x, const double *y) {
     double largest = 0;
 #pragma omp simd reduction(max : largest)

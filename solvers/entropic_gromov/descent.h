@@ -33,6 +33,9 @@ typedef struct {
 otis_code descent_reset(Descent *descent, Landscape landscape, const RowShare *all,
                         otis_error *error);
 
+/* For a cost that has nothing to do with the steps so far. */
+void descent_forget(Descent *descent);
+
 otis_code descent_evaluate(Descent *descent, double tol, bool warm, otis_error *error);
 
 typedef struct {

@@ -120,6 +120,12 @@ Landscape sketch_landscape(Sketch *sketch) {
         evaluate,    sketch};
 }
 
+double sketch_value(const Sketch *sketch, const Iterate *at) {
+    double twice_quadratic = sum_of_products(COORDINATES, at->cost, at->plan) +
+                             sum_of_products(COORDINATES, at->residual, at->plan);
+    return objective_inner(sketch->objective, sketch->base, sketch->plan) + twice_quadratic / 2;
+}
+
 void sketch_free(Sketch *sketch) {
     spectrum_free(sketch->spectra);
     spectrum_free(sketch->spectra + 1);

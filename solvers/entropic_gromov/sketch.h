@@ -30,4 +30,7 @@ void sketch_expand(const Sketch *sketch, const double *coordinates, const double
 /* In the coordinates Z. It overwrites the objective's `gradient`. */
 Landscape sketch_landscape(Sketch *sketch);
 
+/* E at the last plan that was evaluated, less a constant, for a sketch around the product plan. */
+double sketch_value(const Sketch *sketch, const Iterate *at);
+
 void sketch_free(Sketch *sketch);

@@ -16,6 +16,10 @@ static const double LOOSEST_GOAL = 1e-2;
 /* A sketch is seldom more exact than this share of the residual that it starts from. */
 static const double ROUND_GAIN = 1e-3;
 
+/* Axes whose eigenvalues nearly tie turn slowly, and two starts are told apart only this near their
+ * ends. */
+static const double RACE_GOAL = 3e-4;
+
 typedef struct {
     GromovSolver *work;
     const EntropicGromov *problem;
@@ -69,16 +73,39 @@ static otis_code try_sketched_cost(GromovSolver *work, const Square *cost, otis_
                                      (SinkhornSettings){.tol = descent_tol(1)}, error);
 }
 
+/* Descends on the sketch from the product plan, and from the aligned start that it holds. It is
+ * left at the end with the lower value. */
+static otis_code race_product(Run *run, otis_error *error) {
+    Descent *sketched = &run->work->sketched;
+    Square costs[2] = {0};
+    double values[2];
+    memcpy(costs + 1, sketched->here.cost, sizeof(Square));
+    for (int k = 0; k < 2; k++) {
+        memcpy(sketched->here.cost, costs + k, sizeof(Square));
+        descent_forget(sketched);
+        TRY(descent_evaluate(sketched, descent_tol(1), false, error));
+        TRY(descent_run(sketched, MAX(RACE_GOAL, run->goal), &run->steps, error));
+        memcpy(costs + k, sketched->here.cost, sizeof(Square));
+        values[k] = sketch_value(&run->work->sketch, &sketched->here);
+    }
+    if (values[0] < values[1]) {
+        memcpy(sketched->here.cost, costs, sizeof(Square));
+        descent_forget(sketched);
+    }
+    return OTIS_OK;
+}
+
 /* A sharpened start is taken if it is the better one as it stands. */
-static otis_code start_from_spectra(const Run *run, otis_error *error) {
+static otis_code start_from_spectra(Run *run, otis_error *error) {
     GromovSolver *work = run->work;
     TRY(spectral_start(&work->sketch, &work->sketched, run->settings.seed, run->settings.start,
                        error));
     Square soft;
     memcpy(&soft, work->sketched.here.cost, sizeof soft);
     Square sharp = soft;
+    bool races = run->settings.start == 0 && is_worth_sketching(run->problem);
     if (!spectral_sharpen(&work->sketch, &sharp))
-        return OTIS_OK;
+        return races ? race_product(run, error) : OTIS_OK;
     Iterate *here = &work->descent.here;
     const Iterate *trial = &work->descent.trial;
     TRY(try_sketched_cost(work, &soft, error));
@@ -92,7 +119,7 @@ static otis_code start_from_spectra(const Run *run, otis_error *error) {
 }
 
 /* The first cost is the exact descent's, plus that of the sketch if it `sketches`. */
-static otis_code start(const Run *run, bool sketches, otis_error *error) {
+static otis_code start(Run *run, bool sketches, otis_error *error) {
     GromovSolver *work = run->work;
     GromovSettings settings = run->settings;
     bool spectral = !settings.plan && settings.start != PRODUCT_START;

@@ -248,7 +248,7 @@ otis_code rounding_route(Rounding *rounding, Dual *dual, const Poll *poll, otis_
         rounding->took_over = released > first_share;
         double before = rounding->value;
         double limit = 1e3 * size * (released + dual->here.error + NEGLIGIBLE_MASS);
-        TRY(route(rounding, problem, &all, limit, poll, error));
+        TRY(route(rounding, problem, &all, 1e3 * size * NEGLIGIBLE_MASS, poll, error));
         if (released == 1 || (released == 0 && size == 0 && rounding->value < INFINITY) ||
             rounding->value - before <= limit)
             return rounding->value < INFINITY ? OTIS_OK : refuse(error);

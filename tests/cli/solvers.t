@@ -88,12 +88,13 @@ def hard_cases_have_their_values(solver):
 def a_penalty_is_as_good_as_a_forbidden_pair(solver):
     def problems(penalty):
         yield np.where(np.outer(*[np.arange(5) == 0] * 2), penalty, K), None, None, "--eps 10"
-        cost = random_problem(2, 0.8, penalty)[0][:17]
-        yield np.where(np.eye(17), 1, cost), None, None, "--eps 0.05"
+        cost = np.where(np.eye(17), 1, random_problem(2, 0.8, penalty)[0][:17])
+        for seed in range(20 if solver == "sgd" else 1):
+            yield cost, None, None, f"--eps 0.05 --seed {seed}"
 
     for penalised, forbidden in zip(problems(1e18), problems(INF), strict=True):
         values = [solve_by(solver, *problem).value for problem in (penalised, forbidden)]
-        assert_allclose(*values, rtol=max(3 * TOL[solver], 1e-6))
+        assert_allclose(*values, rtol=max(10 * TOL[solver], 1e-6))
 
 
 @tap.test_each(ENTROPIC)

@@ -60,8 +60,10 @@ static void divide_by_diagonal(const Dual *dual, double *values) {
 }
 
 static void precondition(const Ascent *ascent, double *values) {
-    if (ascent->factored)
+    if (ascent->guess == BY_FACTOR)
         laplacian_solve(&ascent->curvature.graph, values);
+    else if (ascent->guess == BY_GROUPS)
+        groups_solve(&ascent->groups, values);
     else
         divide_by_diagonal(&ascent->dual, values);
 }
@@ -161,6 +163,17 @@ static bool has_drifted(const Dual *dual) {
     return range.high - range.low > MOST_DRIFT;
 }
 
+/* Groups are made once the plan is roughly right, and again if it was only just so. */
+static bool wants_groups(const Ascent *ascent, double goal) {
+    const Dual *dual = &ascent->dual;
+    double error = dual->here.error;
+    if (ascent->guess == BY_FACTOR || error < 100 * goal || !groups_pay(dual))
+        return false;
+    return ascent->guess == BY_DIAGONAL
+               ? error < 0.3
+               : ascent->factored_error > 0.01 && error < ascent->factored_error / 30;
+}
+
 /* A factor is made once the steps since the last have cost as much, unless the goal is nearer than
  * that at their rate. */
 static otis_code tend_factor(Ascent *ascent, double goal, otis_error *error) {
@@ -170,11 +183,18 @@ static otis_code tend_factor(Ascent *ascent, double goal, otis_error *error) {
     double fall = log(ascent->factored_error / dual->here.error);
     bool nearly_there =
         age >= 3 && fall < INFINITY && age * log(dual->here.error / goal) < fall * (2 * cost + 10);
-    bool due = age >= cost + 5 || (ascent->stiff && !ascent->factored);
-    if (!dual->gibbs.stored || !due || nearly_there)
+    bool due = age >= cost + (ascent->guess == BY_GROUPS ? 10 : 5) ||
+               (ascent->stiff && ascent->guess != BY_FACTOR);
+    if (dual->gibbs.stored && due && !nearly_there) {
+        TRY(curvature_factor(&ascent->curvature, dual, NEWTON_REACH, error));
+        ascent->stiff = true;
+        ascent->guess = BY_FACTOR;
+    } else if (wants_groups(ascent, goal)) {
+        TRY(groups_factor(&ascent->groups, dual, NEWTON_REACH, error));
+        ascent->guess = BY_GROUPS;
+    } else {
         return OTIS_OK;
-    TRY(curvature_factor(&ascent->curvature, dual, NEWTON_REACH, error));
-    ascent->stiff = ascent->factored = true;
+    }
     ascent->factored_pass = dual->passes;
     ascent->factored_error = dual->here.error;
     ascent->count = 0;
@@ -187,7 +207,7 @@ otis_code ascent_run(Ascent *ascent, Climb climb, const Poll *poll, bool *reache
     TRY(dual_rebuild(dual, climb.eps, climb.goal, poll, error));
     ascent->count = 0;
     ascent->stretch = 1;
-    ascent->factored = false;
+    ascent->guess = BY_DIAGONAL;
     ascent->factored_pass = dual->passes;
     ascent->factored_error = dual->here.error;
     for (;;) {
@@ -209,6 +229,7 @@ otis_code ascent_run(Ascent *ascent, Climb climb, const Poll *poll, bool *reache
 
 void ascent_free(Ascent *ascent) {
     dual_free(&ascent->dual);
+    groups_free(&ascent->groups);
     curvature_free(&ascent->curvature);
     scratch_free(&ascent->arrays);
 }

@@ -1,18 +1,21 @@
-/* Climbs the dual at one eps by L-BFGS. Its first guess of the Hessian is Sinkhorn's diagonal and,
- * once that has proved slow, a factor of the Hessian itself. A step that does not ascend gives way
- * to Sinkhorn's own, so it converges wherever that does. */
+/* Climbs the dual at one eps by L-BFGS. Its first guess of the Hessian is Sinkhorn's diagonal, then
+ * groups of rows if the plan is blurred, and once those have proved slow a factor of the Hessian
+ * itself. A step that does not ascend gives way to Sinkhorn's own, so it converges wherever that
+ * does. */
 #pragma once
 
 #include "solvers/entropic/curvature.h"
+#include "solvers/entropic/groups.h"
 
 enum { ASCENT_MEMORY = 12 };
 
 /* A workspace. Set up `dual`, and zero the rest. */
 typedef struct {
     Dual dual;
+    Groups groups;
     Curvature curvature;
-    bool stiff;    /* Sinkhorn's diagonal has proved slow */
-    bool factored; /* `curvature` is in use */
+    bool stiff; /* Sinkhorn's diagonal has proved slow */
+    enum { BY_DIAGONAL, BY_GROUPS, BY_FACTOR } guess;
     int64_t factored_pass;
     double factored_error;
 

@@ -114,17 +114,13 @@ static void add_rows(Laplacian *graph, const Sampling *sampling) {
     }
 }
 
-/* A column that the samples have mostly missed hangs from a neighbour. A node's edge to the ground
- * of |gradient| / reach bounds the step, by the maximum principle. */
+/* A column that the samples have mostly missed hangs from a neighbour. */
 static void add_columns(Laplacian *graph, const Sampling *sampling, double reach) {
     const Dual *dual = sampling->dual;
     const Point *here = &dual->here;
-    double softness = dual_softness(dual, dual->gibbs.problem->col_kind);
-    double least = 1e-3 * here->error / reach;
     for (int32_t j = 0; j < dual->cols; j++) {
         double sum = here->pass.col_sums[j];
-        double ground = fabs(here->gradient[j]) / reach + least * sum + softness * here->target[j];
-        laplacian_add_edge(graph, j, graph->nodes, MAX(ground, 1e-300));
+        laplacian_add_edge(graph, j, graph->nodes, dual_ground(dual, j, reach));
         if (dual_is_tied(here, j))
             laplacian_add_edge(graph, j, dual->cols, TIE * sum);
         else if (sampling->sampled[j] < sum / 2)

@@ -7,6 +7,8 @@
  * moves with the multiplier, which takes its part of the gradient. */
 #pragma once
 
+#include <math.h>
+
 #include "solvers/entropic/gibbs.h"
 
 typedef struct {
@@ -54,6 +56,16 @@ static inline bool dual_is_tied(const Point *point, int32_t j) {
 /* eps / rho, by which the curvature of a soft margin exceeds that of a fixed one. */
 static inline double dual_softness(const Dual *dual, MarginKind kind) {
     return kind == MARGIN_SOFT ? dual->gibbs.eps / dual->gibbs.problem->rho : 0;
+}
+
+/* What a Newton step adds to a column's curvature: that of a soft margin, and a damping. The term
+ * |gradient| / reach bounds the step, by the maximum principle. */
+static inline double dual_ground(const Dual *dual, int32_t j, double reach) {
+    const Point *here = &dual->here;
+    double damping =
+        (fabs(here->gradient[j]) + 1e-3 * here->error * here->pass.col_sums[j]) / reach;
+    return MAX(damping + dual_softness(dual, dual->gibbs.problem->col_kind) * here->target[j],
+               1e-300);
 }
 
 void dual_free(Dual *dual);

@@ -207,6 +207,9 @@ def threads_change_no_bit():
     one, three = (solve(*clouds, f"--metric w --eps 3e-3 --threads {count}") for count in (1, 3))
     assert one.plan.tobytes() == three.plan.tobytes()
     assert_feasible(one)
+    cost = ((clouds[0].coords[:, None] - clouds[1].coords) ** 2).sum(2)
+    expected = plan_of_potentials(one, cost, shares(None, 1300), shares(None, 1200))
+    assert abs(one.plan - expected).sum() < 1e-7
 
 
 tap.run()

@@ -193,8 +193,9 @@ static void say_summary(const Invocation *invocation, const Request *request) {
                     solution->bound,
                     solution->value > 0 ? 100 * (1 - solution->bound / solution->value) : 0);
     if (solution->status != OTIS_CONVERGED)
-        command_say(invocation,
-                    "stopped at --max-iter: the plan is feasible, but can be bettered\n");
+        command_say(invocation, "%s: the plan is feasible, but can be bettered\n",
+                    task->comparison.settings.max_iter > 0 ? "stopped at --max-iter"
+                                                           : "did not converge");
     command_say(invocation, "wrote %s\n", invocation->output);
 }
 

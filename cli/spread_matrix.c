@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/running_hash.h"
+#include "core/hash.h"
 
 enum { PIECE_BYTES = 1 << 20 };
 

@@ -58,8 +58,8 @@ static double lowest_gap(const Cost *cost, int32_t i) {
     return second - lowest;
 }
 
-/* Where most costs are penalties, the usual difference is one of those. No spacing of points puts it
- * so far above the gaps at the bottom of the rows. */
+/* Where most costs are penalties, the usual difference is one of those. No spacing of points puts
+ * it so far above the gaps at the bottom of the rows. */
 double cost_scale(const Entropic *problem) {
     Random random = random_stream(0, 0);
     double usual = usual_difference(problem, &random);

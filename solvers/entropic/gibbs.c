@@ -124,7 +124,7 @@ static void pass_step(const Sweep *sweep, Chunk *chunk, int32_t i, const double 
 /* A chunk gives up as soon as it is on course to overflow, so that little memory is touched. */
 static bool has_room(const Gibbs *gibbs, const Chunk *chunk, int32_t i) {
     int64_t rows = chunk->end - chunk->begin;
-    int64_t due = chunk->room * MIN(rows, 2 * (i - chunk->begin) + rows / 16 + 1) / rows;
+    int64_t due = chunk->room * MIN(rows, 9 * (i - chunk->begin) / 8 + rows / 16 + 1) / rows;
     return totals_of(gibbs, chunk)[OVERFLOWS] == 0 && chunk->used + blocks_per_row(gibbs) <= due;
 }
 

@@ -10,7 +10,7 @@ static const double FIRST_SHARPNESS = 12;
 static const double STAGE_FACTOR = 4;
 static const double STAGE_GOAL = 5e-3;
 
-enum { BUILDS_OF_A_STAGE = 24, PASSES_TO_TIGHTEN = 300 };
+enum { BUILDS_OF_A_STAGE = 24, PASSES_TO_TIGHTEN = 300, LONG_CLIMB = 150 };
 
 Sinkhorn sinkhorn_workspace(const Kernels *kernels, int threads) {
     return (Sinkhorn){.ascent.dual.gibbs = {kernels, .threads = threads},
@@ -43,8 +43,7 @@ typedef struct {
 } Schedule;
 
 static double first_eps(const Entropic *problem) {
-    double least =
-        problem->col_kind == MARGIN_FREE ? 0 : cost_scale(problem) / FIRST_SHARPNESS;
+    double least = problem->col_kind == MARGIN_FREE ? 0 : cost_scale(problem) / FIRST_SHARPNESS;
     double eps = problem->eps;
     while (eps < least)
         eps *= STAGE_FACTOR;
@@ -194,6 +193,20 @@ static otis_code round_plan(Sinkhorn *work, Climb climb, bool reached, const Pol
     return cheap ? OTIS_OK : rounding_route(&work->rounding, dual, poll, error);
 }
 
+/* Over a long climb, the rounding of sums leads runs on different numbers of processes apart, and
+ * their values agree only as far as the goal. A few more Newton steps make that far enough. */
+static otis_code polish(Sinkhorn *work, Climb climb, const Poll *poll, bool *reached,
+                        otis_error *error) {
+    const Dual *dual = &work->ascent.dual;
+    if (!*reached || dual->passes < LONG_CLIMB || !dual->gibbs.stored || climb.goal < 1e-9 ||
+        climb.last_pass < INT64_MAX)
+        return OTIS_OK;
+    Climb further = {climb.eps, climb.goal / 1000, dual->passes + PASSES_TO_TIGHTEN, INT64_MAX};
+    TRY(ascent_run(&work->ascent, further, poll, reached, error));
+    climb.last_build = INT64_MAX;
+    return *reached ? OTIS_OK : ascent_run(&work->ascent, climb, poll, reached, error);
+}
+
 static void skip_rounding(Sinkhorn *work) {
     work->rounding.plan = work->ascent.dual.here.pass;
     work->rounding.patch.size = 0;
@@ -219,10 +232,12 @@ otis_code sinkhorn_solve(Sinkhorn *work, const Entropic *problem, SinkhornSettin
     bool reached;
     TRY(descend(work, &schedule, poll, &reached, error));
     const Dual *dual = &work->ascent.dual;
-    if (settings.rough)
+    if (settings.rough) {
         skip_rounding(work);
-    else
+    } else {
+        TRY(polish(work, schedule.climb, poll, &reached, error));
         TRY(round_plan(work, schedule.climb, reached, poll, error));
+    }
     const Rounding *rounded = &work->rounding;
     reached = reached && (settings.rough || !rounded->took_over);
     *report = (SinkhornReport){

@@ -86,7 +86,7 @@ def one_rank_is_as_no_launcher():
     assert alone.plan.tobytes() == launched.plan.tobytes()
 
 
-@tap.test_each(["1e-3", "1e-5 --tol 1e-11"])
+@tap.test_each(["1e-3", "1e-5"])
 def a_small_eps(eps):
     """After hundreds of passes, the paths have parted, and only the tolerance binds them."""
     compare(f"{space_arguments(cloud(400, 0), cloud(300, 1))} --metric w --eps {eps}")

@@ -118,8 +118,8 @@ static void say_summary(const Invocation *invocation, const Request *request) {
         command_say(invocation, " (%" PRId64 " without duplicates)", result->solved);
     say_effort(invocation, request->seconds);
     if (result->unsettled > 0)
-        command_say(invocation, "%" PRId64 " stopped at --max-iter, and are marked in /status\n",
-                    result->unsettled);
+        command_say(invocation, "%" PRId64 " %s, and are marked in /status\n", result->unsettled,
+                    request->settings.max_iter > 0 ? "stopped at --max-iter" : "did not converge");
     command_say(invocation, "wrote %s\n", invocation->output);
 }
 

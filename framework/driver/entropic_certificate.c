@@ -187,7 +187,10 @@ static otis_code judge(const Run *run, const otis_solution *solution, double *mi
     if (!(eps == settings->eps ||
           (eps > settings->eps && eps <= 1e-13 * run->totals.dearest * run->cost->cols)))
         return ERROR(error, OTIS_FAILED, "/eps is %g, but --eps was %g", eps, settings->eps);
-    if (!(off <= allowed && rounding <= whole))
+    if (rounding > whole)
+        return ERROR(error, OTIS_FAILED,
+                     "the potentials are so large beside eps that they prove nothing");
+    if (!(off <= allowed))
         return ERROR(error, OTIS_FAILED,
                      "the marginals that the potentials give are off by %.3g, and --tol is %g",
                      *miss, settings->tol);

@@ -36,8 +36,10 @@ static otis_code as_fault(otis_code code) {
 
 static otis_code check_reports(const Run *run, otis_error *error) {
     const otis_solution *solution = run->solution;
-    REQUIRE(solution->status == OTIS_CONVERGED || (solution->status == OTIS_ITERATION_LIMIT &&
-                                                   run->task->comparison.settings.max_iter > 0),
+    REQUIRE(solution->status == OTIS_CONVERGED ||
+                (solution->status == OTIS_ITERATION_LIMIT &&
+                 (run->task->comparison.settings.max_iter > 0 ||
+                  is_regularised(&run->task->comparison.settings))),
             error, "/status holds %d, which these settings cannot give", solution->status);
     REQUIRE(!(solution->bound > solution->value * (1 + TOLERANCE)), error,
             "the lower bound is %.15g, above the value of %.15g", solution->bound, solution->value);

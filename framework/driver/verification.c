@@ -73,7 +73,8 @@ static otis_code add_claim(Run *run, int64_t number, otis_error *error) {
     TRY(pairwise_read_cell(run->sample->file, cell, &claim.value, &claim.status, error));
     claim.value *= result->root ? claim.value : 1;
     REQUIRE(claim.status == OTIS_CONVERGED ||
-                (claim.status == OTIS_ITERATION_LIMIT && result->settings.max_iter > 0),
+                (claim.status == OTIS_ITERATION_LIMIT &&
+                 (result->settings.max_iter > 0 || is_regularised(&run->comparison->settings))),
             error, "%s: /status holds %" PRId64 ", which these settings cannot give",
             hdf5_path(run->sample->file), claim.status);
     return buffer_append(&run->claims, &claim, sizeof claim, error);

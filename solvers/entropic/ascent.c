@@ -9,7 +9,8 @@ static const double LONGEST_STEP = 20;
 static const double NEWTON_REACH = 5;
 static const double MOST_DRIFT = 40;
 
-enum { TRIALS = 4 };
+/* So many Newton steps count as a build, since they too mean that the potentials are far off. */
+enum { TRIALS = 4, PASSES_PER_BUILD = 20 };
 
 otis_code ascent_reset(Ascent *ascent, const Entropic *problem, bool warm, otis_error *error) {
     TRY(dual_reset(&ascent->dual, problem, warm, error));
@@ -61,7 +62,7 @@ static void divide_by_diagonal(const Dual *dual, double *values) {
 
 static void precondition(const Ascent *ascent, double *values) {
     if (ascent->guess == BY_FACTOR)
-        laplacian_solve(&ascent->curvature.graph, values);
+        curvature_solve(&ascent->curvature, values);
     else if (ascent->guess == BY_GROUPS)
         groups_solve(&ascent->groups, values);
     else
@@ -210,13 +211,15 @@ otis_code ascent_run(Ascent *ascent, Climb climb, const Poll *poll, bool *reache
     ascent->guess = BY_DIAGONAL;
     ascent->factored_pass = dual->passes;
     ascent->factored_error = dual->here.error;
-    for (;;) {
+    for (int64_t first_pass = dual->passes;;) {
         const Point *here = &dual->here;
         REQUIRE(here->pass.mass < INFINITY, error,
                 "the mass of the plan overflows: raise --rho or the costs");
         double dropped = here->pass.dropped / MAX(here->pass.mass, 1e-280);
         *reached = here->error + 2 * dropped <= climb.goal;
-        if (*reached || dual->passes >= climb.last_pass || dual->builds > climb.last_build)
+        int64_t effort =
+            ascent->guess == BY_FACTOR ? (dual->passes - first_pass) / PASSES_PER_BUILD : 0;
+        if (*reached || dual->passes >= climb.last_pass || dual->builds + effort > climb.last_build)
             return OTIS_OK;
         if ((here->error <= climb.goal && dropped > climb.goal / 4) || has_drifted(dual)) {
             TRY(dual_rebuild(dual, climb.eps, climb.goal, poll, error));

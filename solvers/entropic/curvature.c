@@ -5,10 +5,16 @@
 
 #include "core/hash.h"
 
-enum { SAMPLES = 8, MOST_SAMPLES = 64, LOTS = 1024 };
+enum { SAMPLES = 8, LOTS = 1024 };
 
 /* How much stiffer a tied column is than a free one. */
 static const double TIE = 1e4;
+
+typedef struct {
+    double priority;
+    double weight;
+    int32_t col;
+} Draw;
 
 typedef struct {
     const Dual *dual;
@@ -21,6 +27,8 @@ typedef struct {
         *anchors; /* of each column: its largest entry, with a column of that row in the low bits */
 
     double *sampled; /* the weight of each column's samples */
+    Draw *draws;     /* these two have room for a row's samples and one more */
+    Spoke *star;
 } Sampling;
 
 static double *samples_of(const Sampling *sampling, int64_t row) {
@@ -35,17 +43,15 @@ static double with_tag(double value, int32_t tag) {
     return value;
 }
 
-typedef struct {
-    double priority;
-    double weight;
-    int32_t col;
-} Draw;
-
-/* Keeps the `width` + 1 highest priorities, in order. */
-static void enter_draw(Draw *draws, int32_t width, Draw draw) {
-    int32_t place = width;
-    for (; place > 0 && draws[place - 1].priority < draw.priority; place--)
-        draws[place] = draws[place - 1];
+/* `draws` is a heap of `count`, with the lowest priority on top, which this one replaces. */
+static void enter_draw(Draw *draws, int32_t count, Draw draw) {
+    int64_t place = 0;
+    for (int64_t child = 1; child < count; place = child, child = 2 * child + 1) {
+        child += child + 1 < count && draws[child + 1].priority < draws[child].priority;
+        if (draws[child].priority >= draw.priority)
+            break;
+        draws[place] = draws[child];
+    }
     draws[place] = draw;
 }
 
@@ -56,8 +62,7 @@ static double sample_row(const Sampling *sampling, int32_t i) {
     const Pass *plan = &sampling->dual->here.pass;
     const BlockRow *row = gibbs->rows + i;
     int32_t number = first_row_of(gibbs->problem) + i;
-    Draw draws[MOST_SAMPLES + 1];
-    memset(draws, 0, (sampling->width + 1) * sizeof *draws);
+    Draw *draws = memset(sampling->draws, 0, (sampling->width + 1) * sizeof *draws);
     double mass = 0;
     for (int64_t block = 0; block < row->count; block++) {
         int32_t col = row->cols[block];
@@ -66,20 +71,24 @@ static double sample_row(const Sampling *sampling, int32_t i) {
             double weight =
                 plan->row_scale[i] * row->values[block * ROW_BLOCK + k] * plan->scaling[col + k];
             mass += weight;
-            if (weight * lots[k] > draws[sampling->width].priority)
-                enter_draw(draws, sampling->width, (Draw){weight * lots[k], weight, col + k});
+            if (weight * lots[k] > draws->priority)
+                enter_draw(draws, sampling->width + 1, (Draw){weight * lots[k], weight, col + k});
         }
     }
     double *out = samples_of(sampling, number) + 1;
-    for (int64_t k = 0; k < sampling->width && draws[k].weight > 0; k++) {
-        out[2 * k] = draws[k].col;
-        out[2 * k + 1] = MAX(draws[k].weight, draws[sampling->width].priority);
+    Draw heaviest = *draws;
+    for (const Draw *draw = draws + 1; draw <= draws + sampling->width; draw++) {
+        if (draw->weight == 0)
+            continue;
+        *out++ = draw->col;
+        *out++ = MAX(draw->weight, draws->priority);
+        heaviest = draw->weight > heaviest.weight ? *draw : heaviest;
     }
     for (int64_t block = 0; block < row->count; block++) {
         double *anchors = sampling->anchors + row->cols[block];
         for (int k = 0; k < ROW_BLOCK; k++) {
             double tagged =
-                with_tag(plan->row_scale[i] * row->values[block * ROW_BLOCK + k], draws->col);
+                with_tag(plan->row_scale[i] * row->values[block * ROW_BLOCK + k], heaviest.col);
             anchors[k] = MAX(anchors[k], tagged);
         }
     }
@@ -100,17 +109,27 @@ static void sample_rows(const Sampling *sampling) {
     share_max(problem->share, sampling->anchors, problem->cost.cols);
 }
 
+/* Such rows are large stars, which a tree stands for poorly, so the columns are eliminated first.
+ */
+static bool has_few_rows(const Dual *dual) {
+    return dual->cols / 2 > total_rows_of(dual->gibbs.problem);
+}
+
 static void add_rows(Laplacian *graph, const Sampling *sampling) {
     for (int32_t i = 0; i < total_rows_of(sampling->dual->gibbs.problem); i++) {
         const double *samples = samples_of(sampling, i);
-        Spoke star[MOST_SAMPLES + 1] = {{graph->nodes, 0, *samples}};
+        Spoke *star = sampling->star;
+        *star = (Spoke){graph->nodes, 0, *samples};
         int32_t count = *samples++ > 0;
         for (int64_t k = 0; k < sampling->width && samples[2 * k + 1] > 0; k++) {
             star[count] = (Spoke){(int32_t)samples[2 * k], 0, samples[2 * k + 1]};
             sampling->sampled[star[count].node] += star[count].weight;
             count++;
         }
-        laplacian_add_star(graph, star, count);
+        if (!has_few_rows(sampling->dual))
+            laplacian_add_star(graph, star, count);
+        for (int32_t k = 0; has_few_rows(sampling->dual) && k < count; k++)
+            laplacian_add_edge(graph, sampling->dual->cols + 1 + i, star[k].node, star[k].weight);
     }
 }
 
@@ -133,23 +152,30 @@ static void add_columns(Laplacian *graph, const Sampling *sampling, double reach
 
 static int32_t width_for(const Dual *dual) {
     int64_t wanted = (int64_t)SAMPLES * dual->cols / total_rows_of(dual->gibbs.problem);
-    return (int32_t)MIN(MIN(MAX(wanted, SAMPLES), MOST_SAMPLES), dual->cols);
+    return (int32_t)MIN(MAX(wanted, SAMPLES), dual->cols);
 }
 
 static otis_code set_up(Curvature *curvature, Sampling *sampling, otis_error *error) {
     int64_t rows = total_rows_of(sampling->dual->gibbs.problem);
     int32_t cols = sampling->dual->cols;
-    int64_t zeros = rows * (2 * sampling->width + 1) + 2 * padded(cols);
-    bool fresh = curvature->arrays.capacity < (LOTS + ROW_BLOCK + zeros) * (int64_t)sizeof(double);
-    TRY(scratch_reserve(&curvature->arrays, (void *)&sampling->lots, LOTS + ROW_BLOCK + zeros,
-                        sizeof(double), error));
+    int32_t nodes = cols + 1 + (has_few_rows(sampling->dual) ? (int32_t)rows : 0);
+    int64_t zeros = rows * (2 * sampling->width + 1) + 2 * padded(cols) + nodes + 1;
+    int64_t reals =
+        LOTS + ROW_BLOCK + zeros +
+        (sampling->width + 1) * (int64_t)((sizeof(Draw) + sizeof(Spoke)) / sizeof(double));
+    bool fresh = curvature->arrays.capacity < reals * (int64_t)sizeof(double);
+    TRY(scratch_reserve(&curvature->arrays, (void *)&sampling->lots, reals, sizeof(double), error));
     Random random = random_stream(0, 0);
     for (int k = 0; fresh && k < LOTS + ROW_BLOCK; k++)
         sampling->lots[k] = 1 / (1 - random_uniform(&random));
     sampling->anchors = memset(sampling->lots + LOTS + ROW_BLOCK, 0, zeros * sizeof(double));
+    sampling->draws = (Draw *)(sampling->anchors + zeros);
+    sampling->star = (Spoke *)(sampling->draws + sampling->width + 1);
     sampling->sampled = sampling->anchors + padded(cols);
-    sampling->samples = sampling->sampled + padded(cols);
-    return laplacian_reset(&curvature->graph, cols + 1,
+    curvature->variables = cols + 1;
+    curvature->potentials = sampling->sampled + padded(cols);
+    sampling->samples = curvature->potentials + nodes + 1;
+    return laplacian_reset(&curvature->graph, nodes, cols + 1,
                            rows * (sampling->width + 1) + 2 * (int64_t)cols + 1, error);
 }
 
@@ -162,6 +188,13 @@ otis_code curvature_factor(Curvature *curvature, const Dual *dual, double reach,
     add_rows(&curvature->graph, &sampling);
     add_columns(&curvature->graph, &sampling, reach);
     return share_agree(share, laplacian_factor(&curvature->graph, error), error);
+}
+
+void curvature_solve(const Curvature *curvature, double *values) {
+    double *potentials = memset(curvature->potentials, 0, curvature->graph.nodes * sizeof *values);
+    laplacian_solve(&curvature->graph,
+                    memcpy(potentials, values, curvature->variables * sizeof *values));
+    memcpy(values, potentials, curvature->variables * sizeof *values);
 }
 
 /* From timings, in nanoseconds. */

@@ -9,13 +9,17 @@
 
 /* {0} is empty. */
 typedef struct {
-    Laplacian graph; /* with a node for each variable */
+    Laplacian graph; /* with a node for each variable, and then for each row if those are few */
+    int32_t variables;
+    double *potentials; /* by node */
     Scratch arrays;
 } Curvature;
 
 /* Collective. At `here`, for a kernel that is stored. It is damped so that no variable of a Newton
  * step from there moves by more than `reach`. */
 otis_code curvature_factor(Curvature *curvature, const Dual *dual, double reach, otis_error *error);
+
+void curvature_solve(const Curvature *curvature, double *values);
 
 /* What that takes, in passes over the kernel. */
 double curvature_cost(const Dual *dual);

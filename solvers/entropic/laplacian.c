@@ -3,7 +3,8 @@
 #include <float.h>
 #include <string.h>
 
-otis_code laplacian_reset(Laplacian *graph, int32_t nodes, int64_t edges, otis_error *error) {
+otis_code laplacian_reset(Laplacian *graph, int32_t nodes, int32_t early, int64_t edges,
+                          otis_error *error) {
     REQUIRE(edges < INT32_MAX, error, "a graph of %lld edges is too large", (long long)edges);
     int64_t size = (int64_t)nodes + 1;
     TRY(scratch_reserve(&graph->arrays, (void *)&graph->edges, edges + 4 * size, sizeof(Spoke),
@@ -19,7 +20,10 @@ otis_code laplacian_reset(Laplacian *graph, int32_t nodes, int64_t edges, otis_e
     graph->nodes = nodes;
     graph->edge_count = 0;
     graph->random = random_stream(0, 0);
-    random_permutation(&graph->random, graph->order, nodes);
+    random_permutation(&graph->random, graph->order, early);
+    random_permutation(&graph->random, graph->order + early, nodes - early);
+    for (int32_t k = early; k < nodes; k++)
+        graph->order[k] += early;
     graph->order[nodes] = nodes;
     for (int32_t k = 0; k <= nodes; k++) {
         graph->turn[graph->order[k]] = k;

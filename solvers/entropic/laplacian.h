@@ -30,8 +30,10 @@ typedef struct {
     Scratch arrays;
 } Laplacian;
 
-/* Makes an empty graph with room for so many edges. */
-otis_code laplacian_reset(Laplacian *graph, int32_t nodes, int64_t edges, otis_error *error);
+/* Makes an empty graph with room for so many edges. The first `early` nodes are eliminated first.
+ */
+otis_code laplacian_reset(Laplacian *graph, int32_t nodes, int32_t early, int64_t edges,
+                          otis_error *error);
 
 void laplacian_add_edge(Laplacian *graph, int32_t from, int32_t to, double weight);
 

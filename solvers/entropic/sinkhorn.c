@@ -10,7 +10,7 @@ static const double FIRST_SHARPNESS = 12;
 static const double STAGE_FACTOR = 4;
 static const double STAGE_GOAL = 5e-3;
 
-enum { BUILDS_OF_A_STAGE = 24, PASSES_TO_TIGHTEN = 300, LONG_CLIMB = 150 };
+enum { BUILDS_OF_A_STAGE = 24, PASSES_TO_TIGHTEN = 300, LONG_CLIMB = 150, MOST_RELAPSES = 16 };
 
 Sinkhorn sinkhorn_workspace(const Kernels *kernels, int threads) {
     return (Sinkhorn){.ascent.dual.gibbs = {kernels, .threads = threads},
@@ -61,15 +61,18 @@ static otis_code back_up(Sinkhorn *work, Schedule *schedule, const Poll *poll, o
     schedule->builds += BUILDS_OF_A_STAGE / 4;
     schedule->last_eps = work->problem.eps;
     schedule->early_goal =
-        MAX(MIN(schedule->early_goal, work->ascent.dual.here.error / 10), schedule->last_goal);
+        MAX(MIN(schedule->early_goal, work->ascent.dual.here.error) / 10, schedule->last_goal);
     return OTIS_OK;
 }
 
+/* It gives up, and says so, if it has had to back up from the way down again and again. */
 static otis_code descend(Sinkhorn *work, Schedule *schedule, const Poll *poll, bool *reached,
                          otis_error *error) {
     const Dual *dual = &work->ascent.dual;
     Climb *climb = &schedule->climb;
-    for (;;) {
+    *reached = false;
+    for (int relapses = 0;;) {
+        bool advanced = *reached;
         bool last = climb->eps <= schedule->last_eps * (1 + 1e-9);
         climb->eps = last ? schedule->last_eps : climb->eps;
         climb->goal = last ? schedule->last_goal : schedule->early_goal;
@@ -77,7 +80,8 @@ static otis_code descend(Sinkhorn *work, Schedule *schedule, const Poll *poll, b
         TRY(ascent_run(&work->ascent, *climb, poll, reached, error));
         if (*reached && last)
             return OTIS_OK;
-        if (dual->passes >= climb->last_pass) {
+        relapses += advanced && !*reached;
+        if (dual->passes >= climb->last_pass || relapses > MOST_RELAPSES) {
             *reached = false;
             return OTIS_OK;
         }

@@ -129,6 +129,13 @@ def a_vanishing_eps_gives_the_exact_value(seed):
     assert_allclose(solve_matrix(cost, a, b, "--eps 1e-9").value, exact, rtol=1e-6, atol=1e-7)
 
 
+@tap.test_each(["", "--rho 5"])
+def a_very_wide_problem_takes_few_passes(variant):
+    cost = np.random.default_rng(0).random((3, 900))
+    result = solve_matrix(cost, options=f"--eps 1e-8 --max-iter 5000 {variant}")
+    assert np.count_nonzero(result.plan > 1e-9) <= 903
+
+
 @tap.test_each([0, 0.5])
 def a_limit_on_iterations_leaves_a_feasible_plan(forbidden):
     random = np.random.default_rng(0)

@@ -149,7 +149,9 @@ static double miss_of(const otis_settings *settings, int side, double weight, do
 
 /* The L1 distance from the plan that is stored, if one is. */
 static double distance_from_stored(const Run *run, const otis_plan *plan, double mass) {
-    long double distance = plan->mass ? mass : 0;
+    if (!plan->mass)
+        return 0;
+    long double distance = mass;
     for (int64_t k = 0; k < plan->count; k++) {
         double expected =
             entry_at(run, plan->row[k], plan->col[k],

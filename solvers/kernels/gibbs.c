@@ -125,12 +125,12 @@ double KERNEL(row_dot)(const BlockRow *row, const double *x, const double *cost)
 }
 
 /* The next row follows in memory, and is fetched meanwhile. */
-void KERNEL(row_add)(const BlockRow *blocks, double scale, double *out) {
-    const BlockRow row = *blocks;
-    for (int64_t block = 0; block < row.count; block++) {
-        const double *values = row.values + block * ROW_BLOCK;
-        Reals *target = (Reals *)(out + row.cols[block]);
-        __builtin_prefetch(values + (int64_t)row.count * ROW_BLOCK, 0, 2);
+void KERNEL(row_add)(const BlockRow *row, double scale, double *out) {
+    const BlockRow blocks = *row;
+    for (int64_t block = 0; block < blocks.count; block++) {
+        const double *values = blocks.values + block * ROW_BLOCK;
+        Reals *target = (Reals *)(out + blocks.cols[block]);
+        __builtin_prefetch(values + (int64_t)blocks.count * ROW_BLOCK, 0, 2);
         UNROLLED for (int64_t k = 0; k < BLOCK_VECTORS; k++) {
             target[k] = reals_fma(reals_of(scale), *(const Reals *)(values + k * LANES), target[k]);
         }

@@ -153,7 +153,7 @@ otis_code comparison_init_weights(Comparison *comparison, SpaceList first, Space
     TRY(method_find(settings->solver, &method, error));
     comparison->settings.solver = method->names[0];
     if (isnan(settings->tol))
-        comparison->settings.tol = is_regularised(settings) ? method->tol : 1e-6;
+        comparison->settings.tol = is_regularised(settings) ? method->tol : USUAL_GAP;
     TRY(options_check(SETTINGS_OPTIONS, &comparison->settings, error));
     REQUIRE(settings->alpha >= 0 && settings->alpha <= 1, error, "--alpha is %g, outside 0 to 1",
             settings->alpha);

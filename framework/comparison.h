@@ -3,6 +3,9 @@
 
 #include "framework/metrics.h"
 
+/* The relative Frank-Wolfe gap for a `tol` of NAN. */
+static const double USUAL_GAP = 1e-6;
+
 /* Borrowed spaces. */
 typedef struct {
     const otis_space *spaces;

@@ -8,10 +8,10 @@
 #include "core/memory.h"
 #include "core/settings.h"
 #include "core/structure.h"
+#include "framework/comparison.h"
 #include "framework/driver/audit_dense.h"
 #include "framework/driver/audit_gaussian.h"
 #include "framework/driver/glpk.h"
-#include "framework/metrics.h"
 
 static const double TOLERANCE = 1e-9;
 
@@ -320,7 +320,8 @@ static otis_code check_gap(const Audit *audit, const otis_space *x, const otis_s
     double least = (absolute ? LEAST_TOL : LEAST_GAP_IN_ENERGY) * energy_of_problem(audit);
     /* The solver's own gradient is rounded by up to a few hundredths of its tolerance. And no two
      * programs round the weights alike: what mass that moves may travel through a whole plan. */
-    double share = is_linear(audit) ? TOLERANCE : 1.05 * settings->tol + 10 * LEAST_TOL;
+    double tol = isnan(settings->tol) ? USUAL_GAP : settings->tol;
+    double share = is_linear(audit) ? TOLERANCE : 1.05 * tol + 10 * LEAST_TOL;
     double misplaced =
         (audit->misplaced + 4 * DBL_EPSILON * audit->mass) * MIN(step.rows, step.cols);
     double rounding =
@@ -335,7 +336,7 @@ static otis_code check_gap(const Audit *audit, const otis_space *x, const otis_s
         error_write(&finding->fault,
                     "it is marked as converged, but by GLPK its Frank-Wolfe gap is %.3g, which is "
                     "not within %g times its value of %.6g",
-                    gap, settings->tol, audit->objective);
+                    gap, tol, audit->objective);
     return OTIS_OK;
 }
 

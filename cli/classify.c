@@ -52,17 +52,13 @@ static void classification_free(Classification *run) {
     pool_free(&run->findings.pool);
 }
 
-static int compare_values(const void *left, const void *right) {
-    return compare_reals(left, right, 1);
-}
-
 /* Into increasing order, with each value once. */
 static otis_code sort_list(RealList *list, Pool *pool, otis_error *error) {
     double *values;
     ALLOCATE(pool, values, list->count, error);
     for (int64_t k = 0; k < list->count; k++)
         values[k] = list->values[k];
-    qsort(values, list->count, sizeof *values, compare_values);
+    qsort(values, list->count, sizeof *values, order_reals);
     int64_t count = 0;
     for (int64_t k = 0; k < list->count; k++)
         if (count == 0 || values[k] != values[count - 1])

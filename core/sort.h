@@ -11,6 +11,11 @@ static inline int compare_reals(const double *x, const double *y, int64_t count)
     return 0;
 }
 
+/* The same for single doubles, as qsort and bsearch want it. */
+static inline int order_reals(const void *left, const void *right) {
+    return compare_reals(left, right, 1);
+}
+
 /* Into increasing order. */
 void sort_keys(uint64_t *keys, int64_t count);
 

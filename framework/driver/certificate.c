@@ -70,10 +70,6 @@ static otis_code blame_row(const Cost *cost, const otis_solution *solution, cons
                  cost_at(cost, i, worst));
 }
 
-static int compare_sizes(const void *left, const void *right) {
-    return compare_reals(left, right, 1);
-}
-
 /* The second lowest size of a cost in the row, other than 0. The lowest may be a point's to its
  * copy. */
 static double near_cost(const Cost *cost, int32_t row) {
@@ -101,11 +97,11 @@ static double usual_cost(const Cost *cost) {
         if (size > 0 && size < INFINITY)
             sizes[count++] = size;
     }
-    qsort(sizes, count, sizeof *sizes, compare_sizes);
+    qsort(sizes, count, sizeof *sizes, order_reals);
     double near[SAMPLED_ROWS];
     for (int k = 0; k < SAMPLED_ROWS; k++)
         near[k] = near_cost(cost, (int32_t)random_below(&random, cost->rows));
-    qsort(near, SAMPLED_ROWS, sizeof *near, compare_sizes);
+    qsort(near, SAMPLED_ROWS, sizeof *near, order_reals);
     return MIN(sizes[count / 4], 1e6 * near[SAMPLED_ROWS / 2]);
 }
 

@@ -8,10 +8,6 @@
 
 enum { SAMPLES = 32, SAMPLED_ROWS = 12 };
 
-static int compare_sizes(const void *left, const void *right) {
-    return compare_reals(left, right, 1);
-}
-
 /* Of the sizes that are finite and not 0, once they are summed over the processes. */
 static double quantile(const Entropic *problem, double *values, int count, double share) {
     share_sum(problem->share, values, count);
@@ -19,7 +15,7 @@ static double quantile(const Entropic *problem, double *values, int count, doubl
     for (int k = 0; k < count; k++)
         if (isfinite(values[k]) && values[k] != 0)
             values[kept++] = fabs(values[k]);
-    qsort(values, kept, sizeof *values, compare_sizes);
+    qsort(values, kept, sizeof *values, order_reals);
     return kept > 0 ? values[(int)(share * kept)] : 0;
 }
 

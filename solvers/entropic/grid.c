@@ -13,10 +13,6 @@ enum { FEWEST_POINTS = 256, MOST_CELLS_PER_POINT = 8, MOST_TICKS = 4096, LINE_AR
 /* Terms this far below the largest of their sum are left out. */
 static const double SUM_DEPTH = 45;
 
-static int compare_ticks(const void *left, const void *right) {
-    return compare_reals(left, right, 1);
-}
-
 static int32_t count_points(const Grid *grid, int side) {
     return side == 0 ? grid->cost->rows : grid->cost->cols;
 }
@@ -38,7 +34,7 @@ static otis_code find_ticks(Grid *grid, int side, int axis, bool *few, otis_erro
     double *ticks;
     ALLOCATE(&grid->pool, ticks, count, error);
     memcpy(ticks, places_of(grid, side, axis), count * sizeof *ticks);
-    qsort(ticks, count, sizeof *ticks, compare_ticks);
+    qsort(ticks, count, sizeof *ticks, order_reals);
     int32_t size = 1;
     for (int32_t k = 1; k < count; k++)
         if (ticks[k] != ticks[size - 1])
@@ -60,7 +56,7 @@ static otis_code find_cells(Grid *grid, int side, bool *fits, otis_error *error)
             const double *ticks = grid->ticks[side][axis];
             int32_t size = grid->sizes[side][axis];
             const double *tick =
-                bsearch(places_of(grid, side, axis) + k, ticks, size, sizeof *ticks, compare_ticks);
+                bsearch(places_of(grid, side, axis) + k, ticks, size, sizeof *ticks, order_reals);
             cell = cell * size + (tick - ticks);
         }
         *fits = !taken[cell];
